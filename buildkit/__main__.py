@@ -1,0 +1,5 @@
+import sys
+
+from buildkit.cli import main
+
+sys.exit(main())

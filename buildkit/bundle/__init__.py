@@ -1,0 +1,1 @@
+"""What a build hands back: wheels, setup scripts and their manifest."""

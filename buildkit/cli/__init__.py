@@ -1,0 +1,67 @@
+"""The command line. Each command is a module here with `configure(parser)` and `run(args) -> int`."""
+
+import argparse
+import errno
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from buildkit import __version__
+from buildkit.errors import BuildkitError, HostError
+
+# Only the chosen command's module is imported, so the laptop's commands need none of the build's libraries.
+COMMANDS: dict[str, str] = {
+}
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="buildkit",
+        description="Build PyTorch wheels for the AMD GPUs that ROCm leaves out.",
+        epilog="Set BUILDKIT_TRACEBACK=1 to see Python's traceback with an error.",
+    )
+    parser.add_argument("--version", action="version", version=f"buildkit {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        # Without abbreviations, a new flag cannot break a script that shortened an old one.
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == chosen:
+            module = importlib.import_module(f"buildkit.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _explain_os_error(error: OSError) -> HostError:
+    where = f" ({error.filename})" if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return HostError(f"The disk is full{where}.", "Free some space, then run the same command again.")
+    return HostError(f"{error.strerror or error}{where}.", "Check the path and its permissions, then retry.")
+
+
+def _terminate(number: int, _frame: object) -> None:
+    raise SystemExit(128 + number)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    args = _parser(words[0] if words else None).parse_args(words)
+    previous = signal.signal(signal.SIGTERM, _terminate)
+    try:
+        return int(args.run(args))
+    except KeyboardInterrupt:
+        print("\nInterrupted. The same command carries on from here.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (BuildkitError, OSError) as caught:
+        if os.environ.get("BUILDKIT_TRACEBACK"):
+            raise
+        error = caught if isinstance(caught, BuildkitError) else _explain_os_error(caught)
+        print(f"error: {error}", file=sys.stderr)
+        return error.exit_code
+    finally:
+        signal.signal(signal.SIGTERM, previous)

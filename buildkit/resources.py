@@ -1,0 +1,11 @@
+"""Where the data that ships with buildkit lives."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+
+
+def data_dir(name: str) -> Path:
+    """`arch_profiles` or `patches`: inside the package when installed, beside it in a checkout."""
+    packaged = PACKAGE / name
+    return packaged if packaged.is_dir() else PACKAGE.parent / name
