@@ -1,0 +1,167 @@
+"""What the dynamic loader would learn from a library."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from buildkit.binaries.image import PT_GNU_STACK, PT_INTERP, Image, is_host_code, open_image
+
+DT_NEEDED, DT_SONAME, DT_RPATH, DT_RUNPATH = 1, 14, 15, 29
+DT_VERSYM, DT_VERDEF, DT_VERNEED = 0x6FFFFFF0, 0x6FFFFFFC, 0x6FFFFFFE
+STB_LOCAL, STB_WEAK = 0, 2
+VERSION_INDEX = 0x7FFF  # the top bit marks a version that is not the default
+
+
+class Need(NamedTuple):
+    """One symbol version that is required of one library."""
+
+    library: str
+    version: str
+    number: int  # what the symbols refer to it by
+    offset: int  # of its record in the file
+
+
+class Symbol(NamedTuple):
+    name: str
+    version: str = ""
+    library: str = ""  # that the version is required of
+
+
+@dataclass(frozen=True)
+class Summary:
+    soname: str | None
+    needed: tuple[str, ...]
+    runpath: tuple[str, ...]  # DT_RUNPATH, or else DT_RPATH
+    runpath_inherited: bool  # DT_RPATH also serves the libraries that this one loads
+    version_needs: tuple[tuple[str, str], ...]  # ("libm.so.6", "GLIBC_2.29")
+    versions_defined: frozenset[str]
+    executable_stack: bool
+    program: bool
+    machine: int
+
+    @property
+    def newest_glibc(self) -> str | None:
+        """The oldest glibc that has every version needed, such as "2.38"."""
+        return newest("GLIBC", (version for _, version in self.version_needs))
+
+
+@dataclass(frozen=True)
+class Symbols:
+    defined: frozenset[str]
+    undefined: tuple[Symbol, ...]  # without the weak ones, which may stay unresolved
+
+
+def version_key(number: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in number.split("."))
+
+
+def split_version(version: str) -> tuple[str, str]:
+    """ "GLIBC_2.38" gives ("GLIBC", "2.38"). A version with no number gives itself and ""."""
+    if version == "GLIBC_ABI_DT_RELR":
+        return "GLIBC", "2.36"
+    match = re.fullmatch(r"(.+)_([0-9]{1,9}(?:\.[0-9]{1,9})*)", version)
+    return (match[1], match[2]) if match else (version, "")
+
+
+def newest(family: str, versions: Iterable[str]) -> str | None:
+    numbers = [number for name, number in map(split_version, versions) if name == family and number]
+    return max(numbers, key=version_key, default=None)
+
+
+def _chain(image: Image, start: int | None, layout: str) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Records whose last field is the distance to the next."""
+    while start is not None:
+        record = image.unpack(layout, start)
+        yield start, record
+        start = start + record[-1] if record[-1] else None
+
+
+def needs_of(image: Image) -> list[Need]:
+    return [
+        Need(image.string(library), image.string(name), number & VERSION_INDEX, offset)
+        for start, (_, _, library, first, _) in _chain(image, image.table(DT_VERNEED), "<HHIII")
+        for offset, (_, _, number, name, _) in _chain(image, start + first, "<IHHII")
+    ]
+
+
+def definitions_of(image: Image) -> dict[int, str]:
+    """The versions that a library defines, by number. Number 1 is only the library's own name."""
+    return {
+        number: image.string(image.unpack("<I", start + names)[0])
+        for start, (_, _, number, _, _, names, _) in _chain(image, image.table(DT_VERDEF), "<HHHHIII")
+        if number > 1
+    }
+
+
+def version_numbers(image: Image) -> list[int]:
+    """Each dynamic symbol's version number."""
+    start = image.table(DT_VERSYM)
+    if start is None:
+        return [1] * min(image.symbol_count, image.size)
+    image.read(start, 2 * image.symbol_count)
+    return [number & VERSION_INDEX for number in image.unpack(f"<{image.symbol_count}H", start)]
+
+
+def summary_of(image: Image) -> Summary:
+    def strings(wanted: int) -> tuple[str, ...]:
+        return tuple(image.string(value) for tag, value in image.dynamic if tag == wanted)
+
+    paths = strings(DT_RUNPATH) or strings(DT_RPATH)
+    stacks = [segment for segment in image.segments if segment.type == PT_GNU_STACK]
+    soname = next(iter(strings(DT_SONAME)), None)
+    return Summary(
+        soname=soname,
+        needed=strings(DT_NEEDED),
+        runpath=tuple(folder for path in paths for folder in path.split(":") if folder),
+        runpath_inherited=not strings(DT_RUNPATH),
+        version_needs=tuple((need.library, need.version) for need in needs_of(image)),
+        versions_defined=frozenset(definitions_of(image).values()),
+        # On x86-64 the loader takes a missing marker as a request for an executable stack.
+        executable_stack=not stacks or bool(stacks[0].flags & 1),
+        program=soname is None and any(segment.type == PT_INTERP for segment in image.segments),
+        machine=image.header.machine,
+    )
+
+
+def symbols_of(image: Image) -> Symbols:
+    needs = {need.number: (need.version, need.library) for need in needs_of(image)}
+    defined, undefined = set(), []
+    for (name, info, _, section, _, _), number in zip(image.symbols(), version_numbers(image), strict=False):
+        if info >> 4 == STB_LOCAL:
+            continue
+        if section:
+            defined.add(image.string(name))
+        elif info >> 4 != STB_WEAK:
+            undefined.append(Symbol(image.string(name), *needs.get(number, ())))
+    return Symbols(frozenset(defined), tuple(undefined))
+
+
+def is_elf(path: Path) -> bool:
+    """Whether `path` is a 64-bit program or shared library. GPU code objects and `.o` files are not."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return is_host_code(stream.read(20))
+
+
+def read(path: Path) -> Summary:
+    with open_image(path) as image:
+        return summary_of(image)
+
+
+def read_symbols(path: Path) -> Symbols:
+    with open_image(path) as image:
+        return symbols_of(image)
+
+
+def exports_by_version(path: Path) -> dict[str, set[str]]:
+    """The names that a library defines under each of its versions, the superseded ones included."""
+    with open_image(path) as image:
+        versions = definitions_of(image)
+        found: dict[str, set[str]] = {version: set() for version in versions.values()}
+        for symbol, number in zip(image.symbols(), version_numbers(image), strict=False):
+            if symbol[3] and number in versions:
+                found[versions[number]].add(image.string(symbol[0]))
+    return {version: names - {version} for version, names in found.items()}

@@ -1,0 +1,98 @@
+"""Point a library's too-new libm symbol versions at older versions of the same functions."""
+
+import os
+import struct
+from pathlib import Path
+
+from buildkit.binaries import elf
+from buildkit.binaries.image import Image, open_image
+from buildkit.binaries.system import libm_versions
+from buildkit.errors import BuildError
+
+LIBM = "libm.so.6"
+
+
+def _hash(name: str) -> int:
+    """The System V ELF hash, which the loader compares before it compares the names."""
+    value = 0
+    for byte in name.encode():
+        value = (value << 4) + byte
+        value = (value ^ (value & 0xF0000000) >> 24) & 0x0FFFFFFF
+    return value
+
+
+def _too_new(version: str, ceiling: str) -> bool:
+    number = elf.newest("GLIBC", [version])
+    return number is not None and elf.version_key(number) > elf.version_key(ceiling)
+
+
+def _plan(image: Image, ceiling: str) -> tuple[dict[int, bytes], list[str]]:
+    """The bytes to write, by file offset, and a line for each symbol."""
+
+    def refuse(what: str) -> BuildError:
+        return BuildError(
+            f"{image.path} cannot be made to load on glibc {ceiling}: {what}.",
+            "Use a build of this library that was linked against an older glibc.",
+        )
+
+    def rename(need: elf.Need, version: str) -> None:
+        edits[need.offset] = struct.pack("<I", _hash(version))
+        edits[need.offset + 8] = struct.pack("<I", image.strings.index(version.encode() + b"\0"))
+
+    needs = elf.needs_of(image)
+    new = {need.number: need for need in needs if _too_new(need.version, ceiling)}
+    if not new:
+        return {}, []
+    for need in new.values():
+        if need.library != LIBM:
+            raise refuse(
+                f"it needs {need.version} of {need.library}, and only libm's versions can be lowered"
+            )
+    records = {need.version: need for need in needs if need.library == LIBM and need.number not in new}
+    spare = list(new.values())
+    edits: dict[int, bytes] = {}
+    changes = []
+    numbers_at = image.table(elf.DT_VERSYM) or 0
+    for index, (symbol, number) in enumerate(zip(image.symbols(), elf.version_numbers(image), strict=False)):
+        if number not in new:
+            continue
+        name = image.string(symbol[0])
+        label = f"{name}@{new[number].version}"
+        older = [version for version in libm_versions(name) if not _too_new(version, ceiling)]
+        if not older:
+            raise refuse(f"{label} has no older version that is called the same way")
+        # Nothing can be added in place, so the version needs a record to reuse and its name in the file.
+        usable = [version for version in older if version in records] or [
+            version for version in older if spare and version.encode() + b"\0" in image.strings
+        ]
+        if not usable:
+            raise refuse(f"the file has no room to name {older[-1]} in place of {label}")
+        version = usable[-1]
+        if version not in records:
+            records[version] = spare.pop()
+            rename(records[version], version)
+        edits[numbers_at + 2 * index] = struct.pack("<H", records[version].number)
+        changes.append(f"{label} -> {version}")
+    # The loader checks every record, even one that no symbol refers to.
+    for need in spare:
+        if not records:
+            raise refuse(f"it needs {need.version} of {LIBM} for no symbol")
+        rename(need, next(iter(records)))
+    return edits, changes
+
+
+def lower_glibc(path: Path, ceiling: str = "2.38") -> list[str]:
+    """Edit `path` in place so that it needs no glibc above `ceiling`; return a line for each symbol changed.
+
+    A file that needs no change, or is no library, is left alone. If any requirement cannot be lowered,
+    BuildError is raised and nothing is written.
+    """
+    if not elf.is_elf(path):
+        return []
+    with open_image(path) as image:
+        edits, changes = _plan(image, ceiling)
+    if edits:
+        with path.open("r+b") as stream:
+            for offset, data in edits.items():
+                os.pwrite(stream.fileno(), data, offset)
+    return changes
