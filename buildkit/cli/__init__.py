@@ -13,6 +13,7 @@ from buildkit.errors import BuildkitError, HostError
 
 # Only the chosen command's module is imported, so the laptop's commands need none of the build's libraries.
 COMMANDS: dict[str, str] = {
+    "lock": "Refresh the pins of the managed toolchain (for maintainers).",
 }
 
 

@@ -1,0 +1,1 @@
+"""Running a build: steps, resuming, jobs, the sandbox and the compiler cache."""

@@ -1,0 +1,11 @@
+"""Keeping credentials out of messages, logs and manifests."""
+
+import re
+
+_USERINFO = re.compile(r"(?<=://)[^/\s]*@")
+_QUERY = re.compile(r"(://[^\s?]*\?)[^\s'\"]+|(\burl: /[^\s?]*\?)[^\s'\"]+")
+
+
+def redact(text: str) -> str:
+    """Hide the user, password and query of every URL in `text`. Signed URLs keep their secret in the query."""
+    return _QUERY.sub(lambda match: f"{match[1] or match[2]}***", _USERINFO.sub("***@", text))

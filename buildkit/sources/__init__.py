@@ -1,0 +1,1 @@
+"""Fetching, unpacking and patching the sources."""

@@ -1,0 +1,93 @@
+"""Where Debian's files come from: a mirror first, then the snapshot archive, which forgets nothing."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from buildkit import hosttools
+from buildkit.errors import HostError
+
+_APT_SOURCE = re.compile(
+    r"^\s*(?:URIs:|deb\s+(?:\[[^]]*\])?)\s*(https?://\S+/debian)/?(?:\s|$)", re.MULTILINE
+)
+_DEBOOTSTRAP_DEFAULT = re.compile(
+    r'^\s*(?:DEF_MIRROR=|def_mirror\s+)"?(https?://[^"\s]+/debian)\b', re.MULTILINE
+)
+
+
+@dataclass(frozen=True)
+class PoolFile:
+    """One file of Debian's archive."""
+
+    path: str
+    sha256: str
+    size: int
+    snapshot: str  # when the archive held it, as 20261030T080801Z
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+
+def _first_match(pattern: re.Pattern[str], files: list[Path]) -> str | None:
+    texts = (
+        path.read_text(errors="replace") for path in files if os.access(path, os.R_OK) and path.is_file()
+    )
+    return next((match[1] for text in texts if (match := pattern.search(text))), None)
+
+
+def debootstrap_mirror(sysroot: Path = Path("/")) -> str | None:
+    """Debian's own default, as the host's debootstrap states it."""
+    places = ("usr/sbin/debootstrap", "usr/bin/debootstrap", "usr/share/debootstrap/functions")
+    return _first_match(_DEBOOTSTRAP_DEFAULT, [sysroot / place for place in places])
+
+
+def apt_mirror(sysroot: Path = Path("/")) -> str | None:
+    """The mirror that a Debian host already uses."""
+    if hosttools.os_release(sysroot).get("ID") != "debian":
+        return None
+    parts = sysroot / "etc/apt/sources.list.d"
+    return _first_match(_APT_SOURCE, [sysroot / "etc/apt/sources.list", *sorted(parts.glob("debian.*"))])
+
+
+@dataclass(frozen=True)
+class Archive:
+    """`mirror` and `snapshot` are the user's choices; None takes the host's default, and "off" no snapshot."""
+
+    mirror: str | None = None
+    snapshot: str | None = None
+    sysroot: Path = Path("/")
+
+    @classmethod
+    def from_environment(cls) -> "Archive":
+        return cls(os.environ.get("BUILDKIT_MIRROR"), os.environ.get("BUILDKIT_SNAPSHOT"))
+
+    def mirror_url(self) -> str:
+        if url := self.mirror or apt_mirror(self.sysroot) or debootstrap_mirror(self.sysroot):
+            return url.rstrip("/")
+        advice = hosttools.install_advice(["debootstrap"], hosttools.package_manager(self.sysroot))
+        raise HostError(
+            "No Debian mirror is known. buildkit takes the default one from debootstrap, which is missing.",
+            f"{advice}\nOr name a mirror with --mirror URL.",
+        )
+
+    def snapshot_url(self) -> str | None:
+        if self.snapshot:
+            return None if self.snapshot == "off" else self.snapshot.rstrip("/")
+        # Debian serves the snapshot archive from a sibling of its default mirror.
+        default = debootstrap_mirror(self.sysroot) or apt_mirror(self.sysroot) or ""
+        labels = (urlsplit(default).hostname or "").split(".")
+        return (
+            f"https://snapshot.{'.'.join(labels[-2:])}/archive/debian"
+            if labels[-2:-1] == ["debian"]
+            else None
+        )
+
+    def urls(self, file: PoolFile) -> Iterator[str]:
+        """Lazy, so that a file which is already cached needs no mirror."""
+        yield f"{self.mirror_url()}/{quote(file.path)}"
+        if snapshot := self.snapshot_url():
+            yield f"{snapshot}/{file.snapshot}/{quote(file.path)}"

@@ -1,0 +1,141 @@
+"""The managed toolchain: Debian 13 with ROCm unpacked over it, in a private folder."""
+
+import json
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock
+
+from buildkit.binaries.symver import lower_glibc
+from buildkit.engine.sandbox import Sandbox
+from buildkit.files import fingerprint, remove_tree, write_json, write_text
+from buildkit.sources.debian import Archive
+from buildkit.sources.download import Downloads
+from buildkit.toolchains.debs import unpack_deb
+from buildkit.toolchains.lock import Lock, Package, load_lock
+
+GLIBC = "2.38"
+PYTHON = "3.13"
+_LAYOUT = 1  # raise it when the same packages would be assembled into a different root
+_INDEX = "etc/buildkit-root.json"
+
+Advance = Callable[[int], None]
+
+
+@dataclass(frozen=True)
+class Root:
+    path: Path
+    lock: Lock
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        files = json.loads((self.path / _INDEX).read_text())["files"]
+        return {file: name for name, paths in files.items() for file in paths}
+
+    def package_of(self, inside: str) -> Package | None:
+        """The package that holds a path of the root, after following links."""
+        real = (self.path / inside.lstrip("/")).resolve().relative_to(self.path.resolve())
+        name = self._owners.get(f"/{real}")
+        return self.lock.package(name) if name else None
+
+
+@dataclass(frozen=True)
+class ManagedToolchain:
+    cache: Path
+    archive: Archive = field(default_factory=Archive.from_environment)
+    offline: bool = False
+    lock: Lock = field(default_factory=load_lock)
+
+    @property
+    def identity(self) -> str:
+        return fingerprint(_LAYOUT, [package.file.sha256 for package in self.lock.packages], self.lock.links)
+
+    @property
+    def root(self) -> Root:
+        return Root(self.cache / "roots" / self.identity, self.lock)
+
+    @property
+    def ready(self) -> bool:
+        return (self.root.path / _INDEX).is_file()
+
+    @property
+    def downloads(self) -> Downloads:
+        return Downloads(self.cache / "downloads", self.offline)
+
+    def missing(self) -> list[Package]:
+        """What is still to be downloaded."""
+        packages = () if self.ready else self.lock.packages
+        return [
+            each for each in packages if not self.downloads.path(each.file.sha256, each.file.name).exists()
+        ]
+
+    def fetch(self, advance: Advance = lambda _: None) -> list[Path]:
+        def get(package: Package) -> Path:
+            file = package.file
+            return self.downloads.get(file.name, file.sha256, self.archive.urls(file), advance)
+
+        pool = ThreadPoolExecutor(4)
+        try:
+            return list(pool.map(get, self.lock.packages))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def ensure(self, advance: Advance = lambda _: None) -> Root:
+        """The root, assembled if need be. `advance` is told of each byte twice: fetched, then unpacked."""
+        root = self.root
+        root.path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{root.path}.lock"):
+            if not self.ready:
+                scratch = root.path.with_suffix(".part")
+                remove_tree(scratch)
+                self._assemble(scratch, self.fetch(advance), advance)
+                remove_tree(root.path)
+                scratch.rename(root.path)
+        return root
+
+    def _assemble(self, folder: Path, debs: list[Path], advance: Advance) -> None:
+        for name in ("bin", "sbin", "lib", "lib64"):
+            (folder / "usr" / name).mkdir(parents=True)
+            (folder / name).symlink_to(f"usr/{name}")
+        files: dict[str, list[str]] = {}
+
+        def unpack(job: tuple[Package, Path]) -> None:
+            package, deb = job
+            files[package.name] = unpack_deb(deb, folder)
+            advance(package.file.size)
+
+        jobs = list(zip(self.lock.packages, debs, strict=True))
+        overlay = [job for job in jobs if job[0].suite == self.lock.overlay_suite]
+        for job in jobs[: len(jobs) - len(overlay)]:
+            unpack(job)
+        pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+        try:
+            list(pool.map(unpack, sorted(overlay, key=lambda job: -job[0].installed_size)))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        for package, _ in overlay:
+            for path in (folder / name[1:] for name in files[package.name] if ".so." in name):
+                if path.name.startswith(("libroc", "libhip", "libMIOpen")) and not path.is_symlink():
+                    lower_glibc(path, GLIBC)
+        self._configure(folder)
+        write_json(folder / _INDEX, {"format": _LAYOUT, "files": files})
+        os.sync()  # the rename that follows vouches for every file, also after a power cut
+
+    def _configure(self, folder: Path) -> None:
+        """What the packages' install scripts would have done."""
+        for name, target in self.lock.links.items():
+            (folder / name).unlink(missing_ok=True)
+            (folder / name).symlink_to(target)
+        write_text(folder / "etc/passwd", "root:x:0:0::/tmp:/bin/sh\n")
+        write_text(folder / "etc/group", "root:x:0:\n")
+        write_text(folder / "etc/hosts", "127.0.0.1 localhost buildkit\n")
+        sandbox = Sandbox(folder, writable_root=True)
+        sandbox.run(["ldconfig", "-X"])
+        # The root is read-only in use, so Python could never store these itself.
+        sandbox.run(
+            ["python3", "-m", "compileall", "-q", "-j0", "-x", "/tests?/", f"/usr/lib/python{PYTHON}"]
+        )

@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from buildkit.engine.sandbox import Sandbox
+from buildkit.paths import cache_dir
+from buildkit.toolchains.managed import ManagedToolchain
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Tests reach the package mirror and their own loopback servers, never the real snapshot archive.
+os.environ["BUILDKIT_SNAPSHOT"] = "off"
+
+
+@pytest.fixture(scope="session")
+def root():
+    """The real managed toolchain, shared with the user's cache because it takes minutes to assemble."""
+    return ManagedToolchain(cache_dir()).ensure()
+
+
+@pytest.fixture(scope="session")
+def sandbox(root):
+    return Sandbox(root.path)
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """Real machines' reports. They are other people's text, so they are kept outside the repository."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "samples"
+    if not folder.is_dir():
+        pytest.skip("no real reports beside the checkout")
+    return folder
