@@ -1,0 +1,52 @@
+# The keys are explained in docs/gpus.md.
+format: 1
+family: GCN 2 to 4
+defaults:
+  wave: 64
+gpus:
+  gfx701:
+    elf: 0x23
+    codenames: [Hawaii, Grenada, Vesuvius]
+    products: [R9 290, R9 390, R9 295X2, W8100, W9100]
+    pci_ids: [67a0-67a2, 67a8-67aa, 67b0, 67b1, 67b8, 67b9, 67be]
+    unusable: HIP 6.4 lists no gfx7 target, and no newer GPU shares its instruction set.
+  gfx801:
+    elf: 0x28
+    apu: true
+    modes: [xnack]
+    codenames: [Carrizo, Wani, Bristol Ridge]
+    pci_ids: [9870, 9874-9877]
+    runs: {gfx803: best-effort}
+    override_environment: {HSA_XNACK: 0}
+    risks:
+      - Carrizo runs gfx803 code only with XNACK off, which env.sh asks for.
+      - ROCm 7 refuses every GPU older than Vega, so stay on ROCm 6.4 or older.
+  gfx802:
+    elf: 0x29
+    codenames: [Tonga, Amethyst, Antigua]
+    products: [R9 285, R9 380, W7100, S7150]
+    pci_ids: [6920, 6921, 6928, 6929, 692b, 692f, 6930, 6938, 6939]
+    note: Tonga needs a hardware workaround that gfx803 code leaves out.
+  gfx803:
+    elf: 0x2a
+    codenames: [Polaris, Polaris 10, Polaris 11, Polaris 12, Polaris 20, Polaris 21, Polaris 22, Polaris 30,
+                Ellesmere, Baffin, Lexa, Fiji]
+    products: [RX 580, RX 590, RX 570, RX 560, RX 550, RX 540, RX 480, RX 470, RX 460, RX 640, R9 Fury, R9 Nano,
+               Vega M, WX 2100, WX 3100, WX 3200, WX 4100, WX 5100, WX 7100, MI6, MI8]
+    pci_ids: [7300, 730f, 67c0-67c2, 67c4, 67c7-67ca, 67cc, 67cf, 67d0, 67df, 6fdf, 67e0, 67e1, 67e3, 67e7-67e9,
+              67eb, 67ef, 67ff, 6980, 6981, 6985-6987, 6995, 6997, 699f, 694c, 694e, 694f]
+    risks:
+      - >-
+        rocBLAS gave NaN and wrong numbers on Polaris, with no error, in ROCm 3.7 to 4.5. Whether 6.4 is free of
+        this is unconfirmed, so run `buildkit selftest` before trusting a result.
+      - >-
+        The CPU and the slot must support PCIe atomics. Without them the kernel logs "PCI rejects atomics" and
+        offers no compute device.
+      - ROCm 7 refuses every GPU older than Vega, so stay on ROCm 6.4 or older.
+  gfx810:
+    elf: 0x2b
+    apu: true
+    modes: [xnack]
+    codenames: [Stoney, Stoney Ridge]
+    pci_ids: [98e4]
+    unusable: The kernel's compute driver (KFD) does not support Stoney.

@@ -1,0 +1,50 @@
+# The keys are explained in docs/gpus.md.
+format: 1
+family: RDNA 2
+defaults:
+  wave: 32
+  generic: gfx10-3-generic
+  runs: {gfx1030: same}
+gpus:
+  gfx1030:
+    elf: 0x36
+    codenames: [Navi 21, Sienna Cichlid]
+    products: [RX 6800, RX 6900, RX 6950, W6800, W6900, V620]
+    pci_ids: [73a0-73a3, 73a5, 73a8, 73a9, 73ab-73af, 73bf]
+    runs: {}
+    official_wheels: true
+  gfx1031:
+    elf: 0x37
+    codenames: [Navi 22, Navy Flounder]
+    products: [RX 6700, RX 6750, RX 6800M, RX 6850M]
+    pci_ids: [73c0, 73c1, 73c3, 73da-73df]
+  gfx1032:
+    elf: 0x38
+    codenames: [Navi 23, Dimgrey Cavefish]
+    products: [RX 6600, RX 6650, RX 6700S, RX 6800S, W6600]
+    pci_ids: [73e0-73e3, 73e8-73ed, 73ef, 73ff]
+  gfx1033:
+    elf: 0x39
+    apu: true
+    codenames: [Van Gogh, VanGogh, Sephiroth]
+    products: [Steam Deck, Custom GPU 0405, Custom GPU 0932]
+    pci_ids: [163f, 1435]
+  gfx1034:
+    elf: 0x3e
+    codenames: [Navi 24, Beige Goby]
+    products: [RX 6500, RX 6400, RX 6300, RX 6450M, RX 6550M, W6300, W6400, W6500M]
+    pci_ids: [7420-7424, 743f]
+  gfx1035:
+    elf: 0x3d
+    apu: true
+    codenames: [Rembrandt, Yellow Carp]
+    products: [680M, 660M, 6600U, 6650U, 6800U, 6850U, 6600H, 6800H, 6600HS, 6800HS, 6900HS, 6900HX, 7535U,
+               7735U, 7736U, 7535HS, 7735H, 7735HS]
+    pci_ids: [164d, 1681]
+  gfx1036:
+    elf: 0x45
+    apu: true
+    codenames: [Raphael, Granite Ridge, Mendocino, Dragon Range]
+    products: [610M, Ryzen 7600, Ryzen 7700, Ryzen 7900, 7600X, 7700X, 7800X3D, 7900X, 7950X, 9600X, 9700X,
+               9800X3D, 9900X, 9950X, 7320U, 7520U, 7745HX, 7845HX, 7945HX]
+    pci_ids: [164e, 13c0, 1506]

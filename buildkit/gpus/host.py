@@ -1,0 +1,107 @@
+"""This machine, from KFD, the PCI bus and, where it is installed, rocminfo."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from buildkit.gpus import kfd, pci
+from buildkit.gpus.identify import identify, not_among
+from buildkit.gpus.machine import UNKNOWN, Gpu, Machine
+from buildkit.gpus.override import without_overrides
+from buildkit.gpus.profiles import Profiles, load_profiles
+from buildkit.gpus.rocminfo import parse_rocminfo
+from buildkit.text import clean
+
+ROCMINFO_SECONDS = 20
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text("utf-8", "replace").strip()
+    except OSError:
+        return ""
+
+
+def _run_rocminfo(sysroot: Path) -> Machine:
+    folders = [str(sysroot / "opt/rocm/bin")]
+    if sysroot == Path("/"):
+        folders.insert(0, os.environ.get("PATH", os.defpath))
+    program = shutil.which("rocminfo", path=os.pathsep.join(folders))
+    if not program:
+        return Machine()
+    environment = without_overrides(os.environ)
+    environment.pop("ROCR_VISIBLE_DEVICES", None)
+    try:
+        done = subprocess.run(
+            [program],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=ROCMINFO_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return Machine(
+            notes=(f"rocminfo gave no answer in {ROCMINFO_SECONDS} seconds; the GPU may be hung.",)
+        )
+    except OSError as error:
+        return Machine(notes=(f"{program} cannot be run: {error.strerror}.",))
+    return parse_rocminfo(clean((done.stdout + done.stderr).decode("utf-8", "replace")))
+
+
+def _gpu_of(node: kfd.Node, agents: tuple[Gpu, ...], profiles: Profiles) -> Gpu:
+    gpu = Gpu(node.arch or UNKNOWN, node=node.number, chip_id=node.chip_id, memory_bytes=node.memory_bytes)
+    gpu = identify(gpu, profiles)
+    for agent in agents:
+        if (agent.node, agent.chip_id) == (node.number, node.chip_id):
+            arch = agent.arch if gpu.arch == UNKNOWN else gpu.arch
+            memory = agent.memory_bytes or gpu.memory_bytes
+            return replace(agent, arch=arch, apu=agent.apu or gpu.apu, memory_bytes=memory)
+    return gpu
+
+
+def _named(gpu: Gpu, profiles: Profiles) -> Gpu:
+    codenames = profiles[gpu.arch].codenames if gpu.arch in profiles else ()
+    return gpu if gpu.name or not codenames else replace(gpu, name=f"{codenames[0]} family")
+
+
+def _why_none(sysroot: Path) -> str:
+    if (sysroot / "dev/dxg").exists():
+        return "This is WSL, which hides the GPU's identity unless AMD's rocminfo for WSL is installed."
+    return "The PCI bus has no AMD display device, and the kernel lists no compute node."
+
+
+def _glibc() -> str | None:
+    name, version = platform.libc_ver()
+    return ".".join(version.split(".")[:2]) if name == "glibc" else None
+
+
+def detect(sysroot: Path = Path("/"), profiles: Profiles | None = None) -> Machine:
+    """The machine whose /sys, /proc and /dev are under `sysroot`. If it has no GPU, its notes say why."""
+    profiles = profiles or load_profiles()
+    runtime, nodes = _run_rocminfo(sysroot), kfd.read_nodes(sysroot)
+    gpus = [_gpu_of(node, runtime.gpus, profiles) for node in nodes]
+    gpus = gpus or [identify(agent, profiles) for agent in runtime.gpus]
+    cards = (identify(Gpu(UNKNOWN, chip_id=chip), profiles) for chip in pci.read_devices(sysroot).values())
+    undriven = not_among(gpus, cards)
+    notes = list(runtime.notes)
+    notes += [
+        f"{gpu.arch} (chip id 0x{gpu.chip_id or 0:04x}) is on the PCI bus but has no compute node: amdgpu is not "
+        "loaded, refused it, or a container hides it. `buildkit doctor` looks further."
+        for gpu in undriven
+    ]
+    if not gpus and not undriven:
+        notes.append(_why_none(sysroot))
+    memory = re.search(r"MemTotal:\s*(\d+) kB", _read(sysroot / "proc/meminfo"))
+    return Machine(
+        gpus=tuple(_named(gpu, profiles) for gpu in (*gpus, *undriven)),
+        python=f"{sys.version_info.major}.{sys.version_info.minor}",
+        glibc=_glibc(),
+        kernel=_read(sysroot / "proc/sys/kernel/osrelease") or None,
+        memory_bytes=int(memory[1]) << 10 if memory else None,
+        notes=tuple(dict.fromkeys(notes)),
+    )

@@ -1,0 +1,198 @@
+"""What is known about each GPU: `arch_profiles/*.yaml`, with the user's own files laid over them."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from buildkit.errors import InputError
+from buildkit.gpus.machine import ARCH
+from buildkit.gpus.override import VARIABLE
+from buildkit.resources import data_dir
+from buildkit.text import as_bool, load_yaml, reject_unknown
+
+FORMAT = 1
+FITS = ("same", "superset", "best-effort")  # the surest first
+GENERIC_ELF = {
+    "gfx9-generic": 0x51,
+    "gfx9-4-generic": 0x5F,
+    "gfx10-1-generic": 0x52,
+    "gfx10-3-generic": 0x53,
+    "gfx11-generic": 0x54,
+    "gfx12-generic": 0x59,
+}
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One GPU. docs/gpus.md explains each field."""
+
+    arch: str
+    wave: int
+    family: str = ""
+    generic: str | None = None
+    elf: int | None = None
+    apu: bool = False
+    modes: tuple[str, ...] = ()
+    codenames: tuple[str, ...] = ()
+    products: tuple[str, ...] = ()
+    pci_ids: tuple[int, ...] = ()
+    runs: Mapping[str, str] = field(default_factory=dict)
+    reported_as: str | None = None
+    unusable: str | None = None
+    note: str | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+    override_environment: Mapping[str, str] = field(default_factory=dict)
+    risks: tuple[str, ...] = ()
+    official_wheels: bool = False
+    hipblaslt: bool = False
+
+
+Profiles = Mapping[str, Profile]
+
+
+def _text(value: object, where: str) -> str:
+    text = str(value).lower() if isinstance(value, bool) else str(value).strip()
+    if not isinstance(value, str | int) or not text.isprintable():
+        raise InputError(f"{where} must be one line of text.", "Quote it if it holds a colon.")
+    return text
+
+
+def _word(value: object, where: str, pattern: str, expected: str) -> str:
+    word = _text(value, where).lower()
+    if not re.fullmatch(pattern, word):
+        raise InputError(f"{where} cannot be {value!r}.", f"Write {expected}.")
+    return word
+
+
+def _arch(value: object, where: str) -> str:
+    return _word(value, where, ARCH, "a name such as gfx902")
+
+
+def _list(value: object, where: str) -> tuple[str, ...]:
+    items = value if isinstance(value, list) else [] if value is None else [value]
+    return tuple(_text(item, where) for item in items)
+
+
+def _commas(value: object, where: str) -> tuple[str, ...]:
+    return tuple(part.strip() for item in _list(value, where) for part in item.split(",") if part.strip())
+
+
+def _mapping(value: object, where: str) -> dict[Any, Any]:
+    if value is not None and not isinstance(value, dict):
+        raise InputError(f"{where} must hold `key: value` lines.", "docs/gpus.md has an example.")
+    return value or {}
+
+
+def _pci_ids(value: object, where: str) -> tuple[int, ...]:
+    ids: set[int] = set()
+    one = "(?:1002:|0x)?[0-9a-f]{4}"
+    for item in _commas(value, where):
+        word = _word(item, where, f"{one}(?:-{one})?", "hex ids such as 15dd or 67c0-67c2")
+        ends = [int(end[-4:], 16) for end in word.split("-")]
+        ids.update(range(min(ends), max(ends) + 1))
+    return tuple(sorted(ids))
+
+
+def _runs(value: object, where: str) -> dict[str, str]:
+    return {
+        _arch(target, where): _word(re.sub("[ _]", "-", str(fit)), where, "|".join(FITS), " or ".join(FITS))
+        for target, fit in _mapping(value, where).items()
+    }
+
+
+def _environment(value: object, where: str) -> dict[str, str]:
+    variables = {str(name): _text(text, f"{where}.{name}") for name, text in _mapping(value, where).items()}
+    for name in variables:
+        if name.startswith(VARIABLE):
+            raise InputError(
+                f"{where} cannot set {name}.", "It follows from the target: list that under `runs`."
+            )
+        _word(name, where, "[a-z_][a-z0-9_]*", "a variable's name in letters, digits and _")
+    return variables
+
+
+def _optional(read: Callable[[object, str], object]) -> Callable[[object, str], object]:
+    return lambda value, where: None if value is None else read(value, where)
+
+
+_READERS: dict[str, Callable[[object, str], Any]] = {
+    "wave": lambda value, where: int(_word(value, where, "32|64", "32 or 64")),
+    "generic": _optional(lambda value, where: _word(value, where, r"gfx[\d-]+generic", "gfx9-generic, say")),
+    "elf": lambda value, where: int(_word(value, where, "0x[0-9a-f]{1,2}", "a hex byte such as 0x2c"), 16),
+    "modes": lambda value, where: tuple(
+        _word(mode, where, "xnack|sramecc", "xnack or sramecc") for mode in _commas(value, where)
+    ),
+    "pci_ids": _pci_ids,
+    "runs": _runs,
+    "risks": _list,
+    "reported_as": _optional(_arch),
+    **dict.fromkeys(("codenames", "products"), _commas),
+    **dict.fromkeys(("unusable", "note"), _optional(_text)),
+    **dict.fromkeys(("environment", "override_environment"), _environment),
+    **dict.fromkeys(("apu", "official_wheels", "hipblaslt"), as_bool),
+}
+
+
+def _fields(entry: object, where: str) -> dict[str, Any]:
+    mapping = _mapping(entry, where)
+    reject_unknown(mapping, _READERS, where)
+    return {key: _READERS[key](value, f"{where}.{key}") for key, value in mapping.items()}
+
+
+def _lay_over(profiles: dict[str, Profile], path: Path) -> None:
+    data = _mapping(load_yaml(path), str(path))
+    if str(data.get("format", FORMAT)) != str(FORMAT):
+        raise InputError(f"{path} has format {data['format']!r}.", f"This buildkit reads format {FORMAT}.")
+    reject_unknown(data, ("format", "family", "defaults", "gpus"), path)
+    defaults = _fields(data.get("defaults"), f"{path}: defaults")
+    if "family" in data:
+        defaults["family"] = _text(data["family"], f"{path}: family")
+    for key, entry in _mapping(data.get("gpus"), f"{path}: gpus").items():
+        arch = _arch(key, f"{path}: a key of gpus")
+        values = {**defaults, **_fields(entry, f"{path}: {arch}")}
+        if arch not in profiles and "wave" not in values:
+            raise InputError(f"{path}: {arch} is new and has no `wave`.", "Add `wave: 32` or `wave: 64`.")
+        # The last one laid over goes to the end, where it wins a chip id that two profiles claim.
+        known = profiles.pop(arch, None)
+        profiles[arch] = replace(known, **values) if known else Profile(arch, **values)
+
+
+def _files(place: Path) -> list[Path]:
+    if place.is_file():
+        return [place]
+    if not place.is_dir():
+        raise InputError(
+            f"The profile folder {place} does not exist.", "Check --profiles and BUILDKIT_PROFILES."
+        )
+    found = (path for path in place.iterdir() if path.suffix.lower() in (".yaml", ".yml"))
+    return sorted(path for path in found if not path.name.startswith("."))
+
+
+@cache
+def _shipped() -> Profiles:
+    profiles: dict[str, Profile] = {}
+    for path in _files(data_dir("arch_profiles")):
+        _lay_over(profiles, path)
+    return profiles
+
+
+def load_profiles(profile_dirs: Iterable[Path | str] = ()) -> Profiles:
+    """Profiles by name: ours, then those under BUILDKIT_PROFILES, then `profile_dirs`. A later key wins."""
+    profiles = dict(_shipped())
+    for place in (*filter(None, os.environ.get("BUILDKIT_PROFILES", "").split(os.pathsep)), *profile_dirs):
+        for path in _files(Path(os.path.expanduser(place))):
+            _lay_over(profiles, path)
+    return profiles
+
+
+def profile(arch: str) -> Profile | None:
+    """The profile of `arch`, which may carry modes (`gfx90a:xnack-`)."""
+    return load_profiles().get(arch.partition(":")[0])
+
+
+def arch_of_chip(chip_id: int | None, profiles: Profiles) -> str | None:
+    return next((known.arch for known in reversed(list(profiles.values())) if chip_id in known.pci_ids), None)

@@ -1,0 +1,113 @@
+"""rocminfo's output, whole or in part. Labels are found anywhere, so quoting and layout do not matter."""
+
+import re
+from collections.abc import Iterator
+
+from buildkit.gpus.machine import ARCH, UNKNOWN, Gpu, Machine, modes_in, printable
+
+_GAP = r"[\s>|*`\"']{0,80}"  # between a label and its value, even across a wrapped, quoted line
+_FIELDS = re.compile(
+    "|".join(
+        (
+            r"\bagent (?P<agent>\d+)\b",
+            rf"amdgcn-amd-amdhsa[-\u2013\u2014]+(?P<isa>{ARCH}(?::(?:xnack|sramecc)[+-])*)(?![\w-])",
+            r"\bmarketing\s+name ?:(?P<product>[^\n]{0,200}?)(?=vendor name|\n|$)",
+            r"\b(?:vendor|board|model|host|user|platform)\s+name ?:",
+            rf"\bname ?:{_GAP}(?P<arch>{ARCH})(?![\w-])",
+            rf"\bname ?:(?!{_GAP}amdgcn)(?P<other>)",
+            rf"(?<!numa )\bnode ?:{_GAP}(?P<node>\d{{1,4}})\b",
+            rf"\bdevice\s+type ?:{_GAP}(?P<kind>cpu|gpu|dsp|aie|npu)\b",
+            rf"\bchip\s+id ?:{_GAP}(?P<chip>0x[0-9a-f]{{1,4}}|\d{{1,5}})\b",
+            rf"\bmemory\s+properties ?:{_GAP}(?P<apu>apu)\b",
+            rf"\bsegment ?:{_GAP}global[^\d]{{0,200}}?(?:\d+[:\s]+)?size ?:{_GAP}(?P<kib>\d{{1,15}})(?=\(| ?kb)",
+        )
+    ),
+    re.IGNORECASE | re.ASCII,
+)
+_FAILURES = (
+    (
+        r"ROCk module is NOT (?:loaded|live)",
+        "rocminfo says that the amdgpu kernel module is not loaded. Run `sudo modprobe amdgpu` and read "
+        "`sudo dmesg`. The output of `lspci -nn` serves as a report meanwhile.",
+    ),
+    (
+        r"Unable to open /dev/kfd read-write: (?:Permission denied|Operation not permitted)",
+        "rocminfo was denied permission to open /dev/kfd. Join the render group "
+        "(`sudo usermod -aG render,video $USER`) and log in again.",
+    ),
+    (
+        r"Unable to open /dev/kfd",
+        "rocminfo cannot open /dev/kfd. Load the amdgpu driver; in a container, pass in /dev/kfd and /dev/dri.",
+    ),
+    (
+        r"Call returned HSA_STATUS_ERROR: A generic error",
+        "The ROCm runtime failed to start (HSA_STATUS_ERROR). ROCm 7 does that when any card is older than Vega, "
+        "such as Polaris (RX 460 to 590, gfx803). The output of `lspci -nn` serves as a report instead.",
+    ),
+    (
+        r"hsa api call failure|Call returned HSA_STATUS_",
+        "The ROCm runtime failed to start (hsa api call failure). An empty or malformed HSA_OVERRIDE_GFX_VERSION "
+        "is one cause. The output of `lspci -nn` serves as a report instead.",
+    ),
+    (
+        r"rocminfo: (?:command )?not found|command not found: rocminfo|Command 'rocminfo' not found",
+        "rocminfo is not installed there. `buildkit detect` and `lspci -nn` need no ROCm.",
+    ),
+)
+
+
+def _agents(text: str) -> Iterator[dict[str, str]]:
+    agent: dict[str, str] = {}
+    for found in _FIELDS.finditer(text):
+        if (key := found.lastgroup) is None:
+            continue
+        # `grep` drops the Agent lines, so a field that comes a second time starts the next agent too.
+        if key in ("agent", "arch", "other") or (key in agent and key != "kib"):
+            yield agent
+            agent = {}
+        agent.setdefault(key, found[key] if key == "product" else found[key].lower())
+    yield agent
+
+
+def _bytes(agent: dict[str, str]) -> int:
+    return int(agent.get("kib", 0)) << 10
+
+
+def _gpu(agent: dict[str, str]) -> Gpu:
+    isa, chip = agent.get("isa", ""), agent.get("chip", "0")
+    return Gpu(
+        arch=agent.get("arch") or isa.partition(":")[0] or UNKNOWN,
+        name=printable(agent.get("product", "")).strip(" *`|\"',;") or None,
+        node=int(agent["node"]) if "node" in agent else None,
+        chip_id=int(chip, 16 if "x" in chip else 10) & 0xFFFF or None,
+        apu="apu" in agent,
+        memory_bytes=_bytes(agent) or None,
+        **modes_in(isa),
+    )
+
+
+def _notes(text: str, gpus: list[Gpu]) -> Iterator[str]:
+    failure = next((note for pattern, note in _FAILURES if re.search(pattern, text, re.IGNORECASE)), None)
+    lower = text.lower()
+    if failure and not gpus:
+        yield failure
+    elif "hsa system attributes" in lower or "hsa agents" in lower:
+        if not re.search(r"\*[ \\]*done[ \\]*\*|^\W*done\W*$", lower, re.MULTILINE):
+            yield "The rocminfo output is cut short, so GPUs may be missing from it."
+        elif not gpus:
+            yield (
+                "rocminfo ran but lists no GPU. It hides a card that ROCm refuses, and all of them under an "
+                "unknown HSA_OVERRIDE_GFX_VERSION. The output of `lspci -nn` serves as a report instead."
+            )
+
+
+def parse_rocminfo(text: str) -> Machine:
+    """The GPUs under the names that were printed. CPUs and NPUs are left out."""
+    agents = list(_agents(text))
+    gpus = [
+        _gpu(agent)
+        for agent in agents
+        if agent.get("kind", "gpu" if "arch" in agent or "isa" in agent else "") == "gpu"
+    ]
+    memory = {agent.get("node"): _bytes(agent) for agent in agents if agent.get("kind") == "cpu"}
+    return Machine(tuple(gpus), memory_bytes=sum(memory.values()) or None, notes=tuple(_notes(text, gpus)))

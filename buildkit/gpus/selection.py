@@ -1,0 +1,134 @@
+"""From --arch, --from and --target to the GPUs to serve, their targets and their environment."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from buildkit.errors import InputError, UnsupportedError
+from buildkit.gpus.host import detect
+from buildkit.gpus.machine import Gpu, Machine
+from buildkit.gpus.override import override_for, override_variables, version_of
+from buildkit.gpus.profiles import Profiles, load_profiles
+from buildkit.gpus.report import read_report
+from buildkit.gpus.targets import Choice, choose_target, force_target, plain_targets
+from buildkit.gpus.typed import parse_arch, parse_gpus
+
+# PyTorch reaches hipBLASLt by two routes, each with its own switch.
+NO_HIPBLASLT = {"TORCH_BLAS_PREFER_HIPBLASLT": "0", "DISABLE_ADDMM_CUDA_LT": "1"}
+
+
+class Served(NamedTuple):
+    gpu: Gpu
+    choice: Choice
+
+
+@dataclass(frozen=True)
+class Selection:
+    machine: Machine  # with --arch alone, nothing is known of it but the GPUs
+    choices: tuple[Choice, ...]  # one for each of machine.gpus
+    profiles: Profiles = field(repr=False, compare=False)
+
+    @classmethod
+    def of(
+        cls, machine: Machine, available: Iterable[str] | None = None, profiles: Profiles | None = None
+    ) -> "Selection":
+        """Every GPU with its choice, even if none can be served."""
+        profiles, held = profiles or load_profiles(), plain_targets(available)
+        return cls(machine, tuple(choose_target(gpu.arch, held, profiles) for gpu in machine.gpus), profiles)
+
+    @property
+    def gpus(self) -> tuple[Served, ...]:
+        return tuple(map(Served, self.machine.gpus, self.choices))
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """Each once, oldest first, so that the order of the GPUs never causes a rebuild."""
+        return tuple(sorted({choice.target for choice in self.choices if choice.target}, key=version_of))
+
+    def gpus_json(self) -> list[dict[str, Any]]:
+        return [{**asdict(choice), **gpu.to_json()} for gpu, choice in self.gpus]
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.machine.to_json(), "gpus": self.gpus_json()}
+
+    def _wanted(self) -> list[tuple[int | None, str | None]]:
+        wanted = [(gpu.node, choice.override) for gpu, choice in self.gpus]
+        unplaced = any(override and node is None for node, override in wanted)
+        if unplaced and len({choice.target for choice in self.choices}) == 1:
+            # A native GPU is unharmed by an override that gives it its own name.
+            return [(None, override_for(self.targets[0]))]
+        return wanted
+
+    def unplaced_overrides(self) -> dict[str, str]:
+        """Overrides by arch that must be set per node, where the node is not known until run time."""
+        if len({override for _, override in self._wanted()}) == 1:
+            return {}
+        return {
+            gpu.arch: choice.override for gpu, choice in self.gpus if choice.override and gpu.node is None
+        }
+
+    def environment(self) -> dict[str, str]:
+        """The variables to set on the machine, but for `unplaced_overrides`."""
+        variables = override_variables(self._wanted())
+        for choice in self.choices:
+            if choice.target and (known := self.profiles.get(choice.arch)):
+                variables |= {**known.environment, **(known.override_environment if choice.override else {})}
+        if not all(target in self.profiles and self.profiles[target].hipblaslt for target in self.targets):
+            variables |= {name: variables.get(name, value) for name, value in NO_HIPBLASLT.items()}
+        return variables
+
+
+def _forced(text: str, held: frozenset[str], profiles: Profiles) -> str:
+    target, *more = parse_arch(text, profiles)
+    if more:
+        raise InputError(f"--target takes one target, not {text!r}.", "List several GPUs with --arch.")
+    if target not in held or target not in profiles:
+        lacking = "No profile describes" if target in held else "The toolchain's libraries hold no code for"
+        raise UnsupportedError(
+            f"{lacking} {target}, so wheels cannot be built for it.",
+            f"Leave out --target, or choose from: {', '.join(sorted(held & set(profiles), key=version_of))}.",
+        )
+    return target
+
+
+def _refuse(refused: Iterable[Served]) -> UnsupportedError:
+    lines = dict.fromkeys(f"{gpu.label} cannot be served. {choice.reason}" for gpu, choice in refused)
+    return UnsupportedError(
+        "\n".join(lines),
+        "--toolchain takes a ROCm with other targets, and --target forces one at your own risk.",
+    )
+
+
+def select(
+    arch: str | None = None,
+    report: Path | None = None,
+    target: str | None = None,
+    available: Iterable[str] | None = None,
+    profile_dirs: Iterable[Path | str] = (),
+) -> Selection:
+    """What to build for. `arch` None or "auto" means the report's GPUs, or else this machine's.
+
+    A GPU that was named and cannot be served is an error. One that was only found is not, while others can.
+    """
+    profiles, held = load_profiles(profile_dirs), plain_targets(available)
+    forced = None if target is None else _forced(target, held, profiles)
+    named = [] if arch is None or arch.strip().lower() == "auto" else parse_gpus(arch, profiles)
+    machine = read_report(report, profiles) if report else Machine() if named else detect(profiles=profiles)
+    if forced and arch is None and not report and not machine.gpus:
+        machine, named = Machine(), parse_gpus(forced, profiles)
+    present = {gpu.arch for gpu in machine.gpus}
+    machine = replace(machine, gpus=(*machine.gpus, *(gpu for gpu in named if gpu.arch not in present)))
+    machine.require_gpus()
+    asked = {gpu.arch for gpu in named} or present
+
+    def choose(name: str) -> Choice:
+        if name not in asked:
+            return Choice.refused(name, "--arch leaves it out.")
+        return force_target(name, forced, profiles) if forced else choose_target(name, held, profiles)
+
+    selection = Selection(machine, tuple(choose(gpu.arch) for gpu in machine.gpus), profiles)
+    refused = [entry for entry in selection.gpus if entry.gpu.arch in asked and not entry.choice.target]
+    if refused and (named or not selection.targets):
+        raise _refuse(refused)
+    return selection

@@ -1,0 +1,93 @@
+"""Which target to compile for, given a GPU and the targets that the libraries hold code for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from buildkit.gpus.machine import UNKNOWN
+from buildkit.gpus.override import override_for, version_of
+from buildkit.gpus.profiles import FITS, Profiles, load_profiles
+
+MANAGED_TARGETS = frozenset(
+    f"gfx{number}" for number in ("803", "900", "906", "908", "90a", "1010", "1030", "1100", "1101", "1102")
+)
+_WHY = {
+    "same": "{arch} has the same instruction set as {target}.",
+    "superset": "{arch} has every instruction that {target} code uses.",
+    "best-effort": "{target} code is used on {arch} in practice, but nothing guarantees that all of it runs.",
+    "forced": "--target forces {target}, whose code is not known to be safe on {arch}: expect faults or wrong results.",
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    arch: str
+    target: str | None  # None: this GPU cannot be served
+    override: str | None  # "9.0.0"; None where none is needed
+    confidence: str | None  # native, same, superset, best-effort or forced
+    reason: str
+
+    @classmethod
+    def refused(cls, arch: str, reason: str) -> "Choice":
+        return cls(arch, None, None, None, reason)
+
+
+def plain_targets(available: Iterable[str] | None) -> frozenset[str]:
+    return MANAGED_TARGETS if available is None else frozenset(name.partition(":")[0] for name in available)
+
+
+def _borrowed(arch: str, target: str, fit: str) -> Choice:
+    return Choice(arch, target, override_for(target), fit, _WHY[fit].format(arch=arch, target=target))
+
+
+def choose_target(
+    arch: str, available: Iterable[str] | None = None, profiles: Profiles | None = None
+) -> Choice:
+    """The GPU's own target if it is `available`, else the surest one that its profile lists."""
+    arch, held = arch.partition(":")[0], plain_targets(available)
+    known = (profiles or load_profiles()).get(arch)
+    if known is None:
+        what = "this chip" if arch == UNKNOWN else arch
+        return Choice.refused(
+            arch,
+            f"No profile describes {what}, and a near number is no sign of a near instruction set. "
+            "Check the name, or add a profile with --profiles.",
+        )
+    if known.unusable:
+        return Choice.refused(arch, known.unusable)
+    own = known.reported_as or arch
+    if own in held:
+        return Choice(arch, own, None, "native", f"The libraries hold code for {own}.")
+    for target, fit in sorted(known.runs.items(), key=lambda item: FITS.index(item[1])):
+        if target in held:
+            return _borrowed(arch, target, fit)
+    sentences = (
+        f"The toolchain's libraries hold no code for {' or '.join((own, *known.runs))}.",
+        known.note or "No other target is safe on this GPU.",
+        "PyTorch's official ROCm wheels cover it, so it needs no build." if known.official_wheels else "",
+    )
+    return Choice.refused(arch, " ".join(sentences).strip())
+
+
+def force_target(arch: str, target: str, profiles: Profiles) -> Choice:
+    """`target` even where no profile vouches for it, unless it is of another generation."""
+    choice = choose_target(arch, [target], profiles)
+    if choice.target or arch == UNKNOWN or (arch in profiles and profiles[arch].unusable):
+        return choice
+    if version_of(arch)[0] != version_of(target)[0]:
+        return Choice.refused(
+            arch, f"{arch} cannot run {target} code, which is for another generation of GPU."
+        )
+    return _borrowed(arch, target, "forced")
+
+
+def official_choice(arch: str, profiles: Profiles | None = None) -> Choice:
+    """How PyTorch's official ROCm wheels would serve this GPU."""
+    profiles = profiles or load_profiles()
+    return choose_target(arch, [name for name, known in profiles.items() if known.official_wheels], profiles)
+
+
+def override_table(targets: Iterable[str], profiles: Profiles | None = None) -> dict[str, str]:
+    """The override of every GPU that can borrow the code of a bundle built for `targets`."""
+    profiles, held = profiles or load_profiles(), plain_targets(targets)
+    choices = (choose_target(arch, held, profiles) for arch in profiles)
+    return {choice.arch: choice.override for choice in choices if choice.override}
