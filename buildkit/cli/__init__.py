@@ -13,7 +13,13 @@ from buildkit.errors import BuildkitError, HostError
 
 # Only the chosen command's module is imported, so the laptop's commands need none of the build's libraries.
 COMMANDS: dict[str, str] = {
+    "detect": "Show the GPUs of this machine or of a saved report, and the target for each.",
+    "scripts": "Write env.sh, env.fish and setup-host.sh for a GPU, without building.",
     "lock": "Refresh the pins of the managed toolchain (for maintainers).",
+    "doctor": "Check this machine's driver, permissions, settings and PyTorch, and say how to fix them.",
+    "selftest": "Compute on each GPU and compare the results with the CPU's.",
+    "explain": "Find known failures in a build or run log, with their causes and fixes.",
+    "verify": "Say whether a wheel, bundle, library or environment can load on a GPU.",
 }
 
 

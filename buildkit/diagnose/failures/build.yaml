@@ -1,0 +1,230 @@
+# Known failures while building. buildkit/diagnose/catalogue.py describes the keys.
+format: 1
+failures:
+  - id: compiler-killed
+    title: The compiler was killed, most likely for want of memory
+    patterns:
+      - 'Killed signal terminated program'
+      - 'unable to execute command: Killed'
+      - 'internal compiler error: Killed'
+      - 'terminated with signal 9'
+      - 'failed due to signal 9'
+      - 'FAILED: \[code=137\]'
+      - 'virtual memory exhausted'
+      - 'LLVM ERROR: out of memory'
+      - 'cc1plus: out of memory'
+      - 'Killed process \d+ \((?:cc1plus|clang|ld|lld)'
+    cause: The compile jobs that ran side by side needed more memory than the machine has.
+    fixes:
+      - support: confirmed
+        text: >-
+          Run fewer jobs or add swap: `buildkit wheels --jobs 1`, or `MAX_JOBS=1` in a manual build.
+          The confirmation is from a PyTorch extension. One xformers build ignored the job limit and
+          died even with 64 GB.
+    reports: [https://github.com/NVlabs/nvdiffrast/issues/183]
+
+  - id: rocm-package-missing
+    title: CMake cannot find a ROCm package
+    patterns:
+      - 'Could not find a package configuration file provided by "(?P<name>(?i:hip|roc|miopen|rccl|hsa|amd)[\w-]*)"'
+      - 'Could NOT find (?P<name>HIP|ROCM|ROCm)\b'
+    cause: The development files of $name are not installed, or lie outside CMake's search path.
+    fixes:
+      - support: unconfirmed
+        text: >-
+          Install the development package of $name. Add ROCm's prefix to `CMAKE_PREFIX_PATH`, and its
+          `bin` folder to `PATH`.
+      - &managed
+        route: served
+        support: unconfirmed
+        text: Or build with `buildkit wheels --arch $arch`, whose default toolchain brings its own ROCm and compiler.
+    reports: [https://github.com/pytorch/pytorch/issues/14025]
+
+  - id: rocm-root-missing
+    title: CMake cannot find ROCm
+    patterns: ['Failed to find ROCm root directory', 'does not contain the HIP runtime CMake package']
+    cause: ROCm's development packages are not installed, or lie outside the search path.
+    fixes:
+      - support: unconfirmed
+        text: >-
+          Install HIP's development package. Add ROCm's prefix to `CMAKE_PREFIX_PATH`, and its `bin`
+          folder to `PATH`. Setting `ROCM_HOME` was tried for this error and changed nothing.
+      - *managed
+    reports: [https://github.com/bitsandbytes-foundation/bitsandbytes/issues/1468]
+
+  - id: hip-header-missing
+    title: A ROCm header is missing
+    patterns:
+      - 'fatal error: (?P<name>(?:hip|roc|miopen)\w*/[\w./-]+): No such file'
+      - 'fatal error: [''‘](?P<name>(?:hip|roc|miopen)\w*/[\w./-]+)[''’] file not found'
+    cause: The package that holds $name is not installed, or the build looks in another prefix.
+    fixes:
+      - support: confirmed
+        text: >-
+          Set `ROCM_HOME=/opt/rocm`, or wherever ROCm is. That is known to work for HIP's own headers
+          in a Makefile-based fork of bitsandbytes.
+      - support: unconfirmed
+        text: Install the development package that holds $name.
+    reports: [https://github.com/agrocylo/bitsandbytes-rocm/issues/1]
+
+  - id: cxx-headers-missing
+    title: clang cannot find the C++ standard headers
+    patterns:
+      - >-
+        fatal error: ['‘](?:c(?:math|stdlib|stddef|stdint|stdio|string|limits|assert)|limits|type_traits|utility|algorithm|iostream|vector|string|memory|array|new)['’] file not found
+      - 'Could not find standard C\+\+ header'
+    cause: >-
+      ROCm's clang takes its headers from the newest GCC on the machine (12 on Ubuntu 22.04), and that
+      GCC's C++ headers are not installed.
+    fixes:
+      - support: confirmed
+        text: >-
+          `sudo apt install libstdc++-12-dev`. If `clang++ -v` selects another GCC version, use that number.
+    reports: [https://github.com/ROCm/legacy-rocm-build/issues/1843]
+
+  - id: hipify-not-run
+    title: PyTorch's HIP sources were not generated
+    patterns:
+      - 'hip_cmake_macros\.h\.in does not exist'
+      - 'add_subdirectory given source "[^"\n]{0,200}\bhip" which is not an existing'
+    cause: >-
+      A script makes the HIP sources from the CUDA ones, and neither CMake nor pip calls it. The
+      checkout is not damaged.
+    fixes:
+      - support: confirmed
+        text: >-
+          Run `python tools/amd_build/build_amd.py` in the source tree, then build. Repeat it after
+          every clean and every change of branch.
+    reports: [https://github.com/ROCm/pytorch/issues/361]
+
+  - id: cmake-4
+    title: CMake 4 refuses an old subproject
+    patterns: ['Compatibility with CMake < 3\.5 has been removed']
+    cause: >-
+      A bundled project (protobuf, in PyTorch before March 2025) asks for a CMake older than 3.5, and
+      pip installed CMake 4.
+    fixes:
+      - support: confirmed
+        text: '`export CMAKE_POLICY_VERSION_MINIMUM=3.5`, or `pip install "cmake<4"`.'
+    reports: [https://github.com/pytorch/pytorch/issues/150167]
+
+  - id: composable-kernel-target
+    title: Composable Kernel does not know this target
+    patterns:
+      - 'undeclared identifier .CK_(?:TILE_)?BUFFER_RESOURCE_3RD_DWORD'
+      - 'CK_BUFFER_RESOURCE_3RD_DWORD. was not declared'
+    cause: >-
+      PyTorch's copy of the library defines the constant for a fixed list of targets, and $gpu is not
+      on it. Seen for gfx90c, gfx1010, gfx1033 and gfx1153, with PyTorch 2.7 to 2.13.
+    fixes:
+      - support: upstream
+        text: Add the target to that list, or update the submodule to a revision that has it.
+      - route: served
+        support: unconfirmed
+        text: Or use `buildkit wheels --arch $arch`, whose default PyTorch leaves the library out.
+    reports: [https://github.com/ROCm/pytorch/pull/3480]
+
+  - id: aotriton-no-target
+    title: AOTriton supports none of the requested targets
+    patterns: ['argument --target_gpus: expected at least one argument']
+    cause: >-
+      AOTriton filters out gfx900, gfx906, gfx908, gfx101x and gfx103x, and its generator then stops
+      because nothing is left.
+    fixes:
+      - support: upstream
+        text: Build with `USE_FLASH_ATTENTION=0 USE_MEM_EFF_ATTENTION=0`.
+    reports: [https://github.com/ROCm/aotriton/issues/169]
+
+  - id: bitsandbytes-wave-size
+    title: bitsandbytes assumes the wrong wave size
+    patterns:
+      - 'BlockSize\s*%\s*(?:\w*::){0,4}wavefront::min_size\(\)'
+      - 'assertion failed[^\n]{0,200}%[^\n]{0,40}wavefront::min_size'
+    cause: >-
+      The source counts only CDNA as 64 lanes wide, though the earlier gfx9 GPUs are too, so an
+      assertion in rocPRIM fails. Do not just remove the assertion: a like mistake in AMD's fork
+      compiled, and gave wrong 4-bit results.
+    fixes:
+      - support: upstream
+        text: Build a revision that includes bitsandbytes' change 2059, of August 2026.
+    reports: [https://github.com/bitsandbytes-foundation/bitsandbytes/pull/2059]
+
+  - id: magma-hipblas-6
+    title: MAGMA calls hipBLAS as it was before ROCm 6
+    patterns: ['no matching function for call to .hipblas[SDCZ]trmm']
+    cause: >-
+      The trmm functions took new arguments in ROCm 6. Either this MAGMA is older than that, or it
+      failed to detect the ROCm version, as 2.9.0 does with Debian's packages.
+    fixes:
+      - support: unconfirmed
+        text: >-
+          Use a MAGMA release made for your ROCm, and check the ROCm version that its configure step
+          prints. The public thread for ROCm 6 ends with no fix.
+    reports: [https://github.com/ROCm/rocm-install-on-linux/issues/424]
+
+  - id: magma-hipblas-7
+    title: The source calls hipBLAS as it was before ROCm 7
+    patterns: ['no matching function for call to .hipblasGemm\w{0,20}Ex']
+    cause: hipblasGemmEx took new argument types in ROCm 7. MAGMA 2.7.2 is known to use the old ones.
+    fixes:
+      - support: upstream
+        text: Use a MAGMA revision made for ROCm 7, as AMD's own PyTorch branches do.
+    reports: [https://github.com/icl-utk-edu/magma/pull/65]
+
+  - id: magma-target-dropped
+    title: MAGMA may have been built without this GPU's code
+    patterns: ['hipErrorNoBinaryForGpu', 'Unable to find code object for all current devices']
+    needs: 'libmagma|magma_[a-z]|MAGMA error|VALID_GFXS'
+    cause: >-
+      MAGMA's build ignores, without a word, any target outside its `VALID_GFXS` list, and `GPU_TARGET`
+      alone may never reach the compiler.
+    fixes:
+      - support: unconfirmed
+        text: >-
+          Set `GPU_TARGETS` as well as `GPU_TARGET` and rebuild. `buildkit verify libmagma.so --arch $arch`
+          shows what the library holds.
+    reports: [https://github.com/icl-utk-edu/magma/issues/90]
+
+  - id: magma-left-out
+    title: This PyTorch was built without MAGMA
+    patterns: ['requires compiling PyTorch with MAGMA', 'MAGMA library not found in compilation']
+    cause: PyTorch builds without MAGMA when it finds none, and some GPU linear algebra then fails at run time.
+    fixes:
+      - support: unconfirmed
+        text: >-
+          Rebuild with MAGMA, as `buildkit wheels --arch $arch` does. Until then, move the tensors to
+          the CPU for that call.
+    reports: [https://github.com/vllm-project/vllm/issues/14914]
+
+  - id: name-mangling
+    title: PyTorch's host and HIP code disagree on symbol names
+    patterns:
+      - 'undefined symbol: _ZNK?2at10TensorBase\d+(?:const_|mutable_)?data_ptrI'
+      - 'undefined (?:reference to|symbol:) [^\n]{0,80}at::TensorBase::(?:const|mutable)_data_ptr<'
+    cause: >-
+      Inferred, not proven: clang 18 changed how such templates are mangled, and the host files and the
+      HIP files were compiled under different rules.
+    fixes:
+      - support: unconfirmed
+        text: >-
+          Make the two agree. With GCC on the host side, the HIP compiler needs `-fclang-abi-compat=17`.
+          With clang on both sides, give that flag to both or to neither.
+    reports: [https://github.com/ROCm/TheRock/issues/3466]
+
+  - id: device-libraries-missing
+    title: clang cannot find ROCm's device libraries
+    patterns: ['cannot find ROCm device library']
+    cause: >-
+      The bitcode files are not where clang looks (`ROCM_PATH=/usr` has that effect on Debian), or have
+      none for this target.
+    fixes:
+      - support: unconfirmed
+        text: Unset `ROCM_PATH`, or set `HIP_DEVICE_LIB_PATH` to the folder that holds `ocml.bc`.
+
+  - id: disk-full
+    title: The disk is full
+    patterns: ['No space left on device', 'Disk quota exceeded']
+    cause: A write failed because its file system, or the user's quota on it, has no room.
+    fixes:
+      - support: unconfirmed
+        text: Free some space, in `/tmp` too, and run the command again. `buildkit cache` shows what buildkit keeps.

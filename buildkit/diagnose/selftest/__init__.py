@@ -1,0 +1,5 @@
+"""Computing on each GPU and comparing with the CPU.
+
+`worker.py` and `checks.py` run in the Python under test, which need not have buildkit, so they import
+nothing from it. The other modules never import torch.
+"""

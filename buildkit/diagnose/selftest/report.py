@@ -1,0 +1,99 @@
+"""The self-test's report, as Markdown that reads well in a terminal and in a bug tracker."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from buildkit import __version__
+from buildkit.diagnose.explain import Finding, explain
+from buildkit.diagnose.selftest.run import Result, excerpt
+
+
+def _private(text: str) -> str:
+    """Tracebacks hold the user's name, in paths."""
+    home = str(Path.home())
+    return text.replace(f"{home}/", "~/") if home != "/" else text
+
+
+def _gpu(system: dict[str, Any], device: str) -> dict[str, Any] | None:
+    return None if device == "cpu" else system["gpus"][int(device.removeprefix("cuda:"))]
+
+
+def header(system: dict[str, Any]) -> str:
+    variables = " ".join(f"{name}={value!r}" for name, value in system["variables"].items())
+    return "\n".join(
+        [
+            f"## buildkit {__version__} selftest\n",
+            f"- torch {system['torch']}, HIP {system['hip'] or 'none'}, "
+            f"bitsandbytes {system['bitsandbytes'] or 'none'}",
+            *([f"- built for {', '.join(system['targets'])}"] if system["targets"] else []),
+            f"- Python {system['python']}, glibc {system['glibc']}, Linux {system['kernel']}",
+            f"- variables: {variables or 'none'}",
+        ]
+    )
+
+
+def _cells(check: str, status: str, seconds: str, error: str, note: str) -> str:
+    return f"| {check:<17} | {status:<7} | {seconds:>7} | {error:>7} | {note} |"
+
+
+def table_head(system: dict[str, Any], device: str) -> str:
+    gpu = _gpu(system, device)
+    about = f"{gpu['name']}, {gpu['arch']}, {gpu['memory'] / 2**30:.1f} GiB" if gpu else "no GPU is tested"
+    rule = _cells("-" * 17, "-" * 7, "-" * 6 + ":", "-" * 6 + ":", "----")
+    return f"\n### {device}: {about}\n\n{_cells('check', 'result', 'seconds', 'error', 'note')}\n{rule}"
+
+
+def row(result: Result) -> str:
+    return _cells(
+        result.check,
+        result.status.upper() if result.failed else result.status,
+        "" if result.seconds is None else f"{result.seconds:.2f}",
+        "" if result.error is None else f"{result.error:.1e}",
+        _private(result.detail).replace("|", "\\|"),
+    )
+
+
+def findings(system: dict[str, Any], results: Sequence[Result]) -> list[Finding]:
+    """The known failures behind the checks that failed on a GPU, once for each kind of GPU."""
+    found: dict[tuple[str, str | None], Finding] = {}
+    for result in results:
+        gpu = _gpu(system, result.device)
+        if result.failed and gpu:
+            log = f"{result.detail}\n{result.output}\nDevice: {gpu['name']}\ngcnArchName: {gpu['arch']}"
+            for finding in explain(_private(log)):
+                found.setdefault((finding.id, finding.gpu), finding)
+    return list(found.values())
+
+
+def footer(system: dict[str, Any], results: Sequence[Result]) -> str:
+    printed: dict[str, list[str]] = {}
+    for result in results:
+        if result.output.strip():
+            printed.setdefault(_private(excerpt(result.output)), []).append(
+                f"{result.check} on {result.device}"
+            )
+    parts = [f"Output of {', '.join(names)}:\n\n```\n{output}\n```" for output, names in printed.items()]
+    parts += [finding.describe() for finding in findings(system, results)]
+    counts = Counter("failed" if result.failed else result.status for result in results)
+    parts.append(f"{counts['pass']} passed, {counts['failed']} failed, {counts['skipped']} skipped.")
+    return "\n" + "\n\n".join(parts)
+
+
+def passed(results: Sequence[Result]) -> bool:
+    return any(result.status == "pass" for result in results) and not any(result.failed for result in results)
+
+
+def as_json(system: dict[str, Any], results: Sequence[Result]) -> dict[str, Any]:
+    return {
+        "format": 1,
+        "ok": passed(results),
+        "system": {"buildkit": __version__, **system},
+        "results": [
+            {**asdict(result), "detail": _private(result.detail), "output": _private(excerpt(result.output))}
+            for result in results
+        ],
+        "findings": [asdict(finding) for finding in findings(system, results)],
+    }

@@ -1,0 +1,150 @@
+"""Which checks run on which devices, and what each outcome means."""
+
+import platform
+import re
+import signal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from buildkit.diagnose.first_error import first_error, shorten
+from buildkit.diagnose.selftest.process import Outcome, run_worker
+from buildkit.errors import HostError, InputError, NoGpuError
+from buildkit.text import suggest
+
+CHECKS = (
+    "transfer",
+    "elementwise",
+    "reductions",
+    "matmul-fp32",
+    "matmul-fp16",
+    "convolution",
+    "attention",
+    "fft",
+    "sort",
+    "runtime-kernels",
+    "magma",
+    "bitsandbytes-4bit",
+    "bitsandbytes-8bit",
+    "training",
+)
+DEFAULT_TIMEOUT = 180.0
+_DESCRIBE_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Result:
+    device: str
+    check: str
+    status: str  # pass, skipped, wrong, nan, error, crash or hang
+    detail: str = ""
+    seconds: float | None = None
+    error: float | None = None
+    output: str = field(default="", repr=False)  # what a failed check printed
+
+    @property
+    def failed(self) -> bool:
+        return self.status not in ("pass", "skipped")
+
+
+def choose_checks(only: Sequence[str]) -> list[str]:
+    """The checks named, in their usual order. `matmul` names both `matmul-fp32` and `matmul-fp16`."""
+    chosen: set[str] = set()
+    for word in only:
+        named = {check for check in CHECKS if word.lower() in (check, check.split("-")[0])}
+        if not named:
+            near = suggest(word, CHECKS)
+            advice = f"Did you mean {near!r}?" if near else f"The checks are: {', '.join(CHECKS)}."
+            raise InputError(f"There is no check called {word!r}.", advice)
+        chosen |= named
+    return [check for check in CHECKS if check in chosen or not only]
+
+
+def parse_device(word: str) -> str:
+    """`cpu`, `cuda:N`, or `cuda` for every GPU."""
+    if word.lower() == "cpu":
+        return "cpu"
+    if word.lower() in ("gpu", "cuda"):
+        return "cuda"
+    if match := re.fullmatch(r"(?:cuda:|gpu:)?([0-9]{1,3})", word.lower()):
+        return f"cuda:{int(match[1])}"
+    raise InputError(f"{word!r} is not a device.", "Give `cpu`, a GPU's number, or `cuda:N`.")
+
+
+def choose_devices(asked: Sequence[str], system: dict[str, Any]) -> list[str]:
+    present = [f"cuda:{index}" for index in range(len(system["gpus"]))]
+    devices: list[str] = []
+    for device in asked or ["cuda"]:
+        if device != "cpu" and not present:
+            why = "sees no GPU" if system["hip"] else "is not a ROCm build, and sees no GPU"
+            raise NoGpuError(
+                f"PyTorch {system['torch']} {why}.",
+                "`buildkit doctor` says why. `buildkit selftest --device cpu` tests without a GPU.",
+            )
+        if device not in ("cpu", "cuda", *present):
+            raise NoGpuError(f"PyTorch sees no {device}.", f"Its GPUs are: {', '.join(present)}.")
+        devices += present if device == "cuda" else [device]
+    return list(dict.fromkeys(devices))
+
+
+def describe(python: str, timeout: float, *, gpus: bool) -> dict[str, Any]:
+    """The versions and GPUs that `python`'s torch reports. With `gpus` off, no GPU is touched."""
+    limit = max(timeout, _DESCRIBE_SECONDS)
+    outcome = run_worker(python, "describe", "cuda" if gpus else "cpu", limit)
+    if outcome.answer is not None:
+        return {"kernel": platform.release(), "glibc": platform.libc_ver()[1], **outcome.answer}
+    if "No module named 'torch'" in outcome.output:
+        raise HostError(
+            f"{python} has no PyTorch.",
+            "Activate the environment that the bundle's install.sh made, or name its Python with --python.",
+        )
+    step = "list the GPUs" if outcome.imported else "be imported"
+    raise HostError(
+        f"PyTorch could not {step}: {_failure(outcome, 'describe', limit)[1]}\n{excerpt(outcome.output)}",
+        "Run `buildkit doctor`, and give the lines above to `buildkit explain`.",
+    )
+
+
+def excerpt(output: str) -> str:
+    """A crash's reason is printed before Python's stack dump, and an exception after its traceback."""
+    before, fatal, _ = output.partition("Fatal Python error")
+    lines = [line for line in (before if fatal else output).splitlines() if line.strip()]
+    return "\n".join(map(shorten, lines if len(lines) <= 20 else [*lines[:6], "...", *lines[-13:]]))
+
+
+def _failure(outcome: Outcome, check: str, timeout: float) -> tuple[str, str]:
+    if outcome.code is None:
+        if not outcome.imported:
+            return "hang", "importing torch did not end"
+        if outcome.answer is not None:
+            return "hang", "computed, then did not exit"
+        return "hang", f"no answer {'from the first copy ' if check == 'transfer' else ''}in {timeout:g} s"
+    if outcome.code < 0:
+        return "crash", f"{signal.strsignal(-outcome.code)}{' at exit' if outcome.answer else ''}"
+    lines = (first_error(outcome.output) or "").splitlines()
+    if lines and lines[0].startswith("Traceback"):
+        return "error", lines[-1]
+    return "error", lines[0] if lines else f"exit code {outcome.code}"
+
+
+def interpret(outcome: Outcome, device: str, check: str, timeout: float) -> Result:
+    if outcome.code == 0 and outcome.answer is not None:
+        return Result(device, check, **outcome.answer)
+    status, detail = _failure(outcome, check, timeout)
+    return Result(device, check, status, detail, outcome.seconds, output=outcome.output)
+
+
+def run_checks(python: str, device: str, checks: Sequence[str], timeout: float) -> Iterator[Result]:
+    """One process for each check. Once the GPU is past use, the rest are skipped rather than waited for."""
+    given_up = ""
+    for check in checks:
+        if given_up:
+            yield Result(device, check, "skipped", given_up)
+            continue
+        outcome = run_worker(python, check, device, timeout)
+        result = interpret(outcome, device, check, timeout)
+        if outcome.stuck:
+            given_up = f"{check} could not be killed; reboot before trying again"
+        elif result.status == "hang" and check == "transfer":
+            given_up = "the device does not answer"
+        yield result

@@ -1,0 +1,90 @@
+"""`python worker.py CHECK DEVICE SECONDS`: runs one check, or `describe`, and writes JSON lines.
+
+The first line says that torch is imported, and the second is the result.
+"""
+
+import faulthandler
+import importlib
+import json
+import os
+import platform
+import signal
+import sys
+import time
+from importlib import metadata
+from typing import Any
+
+
+def describe(torch: Any, device: str) -> dict[str, Any]:
+    count = torch.cuda.device_count() if device != "cpu" and torch.cuda.is_available() else 0
+    gpus = [torch.cuda.get_device_properties(index) for index in range(count)]
+    installed = next(iter(metadata.distributions(name="bitsandbytes")), None)
+    return {
+        "python": platform.python_version(),
+        "torch": str(torch.__version__),
+        "hip": torch.version.hip,
+        "targets": torch.cuda.get_arch_list() if gpus else [],
+        "bitsandbytes": installed.version if installed else None,
+        "gpus": [
+            {"name": gpu.name, "arch": getattr(gpu, "gcnArchName", None), "memory": gpu.total_memory}
+            for gpu in gpus
+        ],
+        # Read here, because the wheels set the override inside the process.
+        "variables": {
+            name: value
+            for name, value in sorted(os.environ.items())
+            if name.startswith(("HSA_", "TORCH_BLAS_")) or name.endswith("_VISIBLE_DEVICES")
+        },
+    }
+
+
+def judge(comparisons: Any) -> dict[str, Any]:
+    """Errors are relative to a value's size plus the typical size, so values near zero do not dominate."""
+    worst = 0.0
+    for what, result, reference, tolerance in comparisons:
+        got, want = result.detach().cpu().double(), reference.detach().double()
+        if got.shape != want.shape:
+            return {"status": "wrong", "detail": f"{what}: shape {list(got.shape)}, not {list(want.shape)}"}
+        if broken := int((~got.isfinite()).sum()):
+            return {
+                "status": "nan",
+                "detail": f"{what}: {broken} of {got.numel()} values are NaN or infinite",
+            }
+        error = float(((got - want).abs() / (want.abs() + want.square().mean().sqrt())).max())
+        if not error <= tolerance:
+            detail = f"{what}: wrong result, error {error:.1e} where {tolerance:.1e} is allowed"
+            return {"status": "wrong", "detail": detail, "error": error if error < float("inf") else None}
+        worst = max(worst, error)
+    return {"status": "pass", "error": worst}
+
+
+def check(torch: Any, name: str, device: str) -> dict[str, Any]:
+    checks = importlib.import_module("checks")
+    torch.manual_seed(0)
+    # TF32 is a deliberate loss of precision, which would be taken for a fault.
+    torch.backends.cudnn.allow_tf32 = False
+    if device != "cpu":
+        torch.cuda.set_device(device)
+    started = time.perf_counter()
+    try:
+        result = judge(getattr(checks, name.replace("-", "_"))(device))
+    except checks.Unavailable as reason:
+        return {"status": "skipped", "detail": str(reason)}
+    return {**result, "seconds": time.perf_counter() - started}
+
+
+def main(name: str, device: str, seconds: str) -> None:
+    # Ends a hung worker whose parent was killed.
+    signal.alarm(int(seconds))
+    faulthandler.enable()
+    # ROCm's libraries print to standard output, so results get a descriptor of their own.
+    with os.fdopen(os.dup(1), "w", buffering=1) as results:
+        os.dup2(2, 1)
+        torch = importlib.import_module("torch")
+        results.write("{}\n")
+        answer = describe(torch, device) if name == "describe" else check(torch, name, device)
+        results.write(json.dumps(answer) + "\n")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

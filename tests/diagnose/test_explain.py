@@ -1,0 +1,265 @@
+"""The logs are written for these tests, around the messages that the tools print."""
+
+import io
+import json
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from buildkit.cli import main
+from buildkit.diagnose.catalogue import SUPPORT, known_failures
+from buildkit.diagnose.explain import explain, unknown_error
+from buildkit.diagnose.named_gpu import named_gpu
+from buildkit.gpus import load_profiles
+
+NO_CODE = "RuntimeError: HIP error: invalid device function"
+MIOPEN = "MIOpen(HIP): Error [BuildHip] HIPRTC status = HIPRTC_ERROR_COMPILATION (6), source file: pool.cpp\n"
+LOGS = {
+    "compiler-killed": [
+        "g++: fatal error: Killed signal terminated program cc1plus",
+        "clang++: error: unable to execute command: Killed",
+        "Out of memory: Killed process 4242 (clang++-21)",
+    ],
+    "rocm-package-missing": [
+        'Could not find a package configuration file provided by "hip" with any of',
+        '  Could not find a package configuration file provided by\n  "rocrand" with any of',
+    ],
+    "rocm-root-missing": ["CMake Error at x.cmake:9 (message):\n  Failed to find ROCm root directory."],
+    "hip-header-missing": [
+        "a.c:1:10: fatal error: hip/hip_runtime_api.h: No such file or directory",
+        "a.c:1:10: fatal error: 'hipblas/hipblas.h' file not found",
+    ],
+    "cxx-headers-missing": ["wrapper.h:50:10: fatal error: 'cmath' file not found"],
+    "hipify-not-run": ["CMake Error: File /src/c10/hip/impl/hip_cmake_macros.h.in does not exist."],
+    "cmake-4": ["  Compatibility with CMake < 3.5 has been removed from CMake."],
+    "composable-kernel-target": [
+        "a.hpp:3:9: error: use of undeclared identifier 'CK_BUFFER_RESOURCE_3RD_DWORD'"
+    ],
+    "aotriton-no-target": ["generate.py: error: argument --target_gpus: expected at least one argument"],
+    "bitsandbytes-wave-size": [
+        "error: static assertion failed: BlockSize % wavefront::min_size() == 0",
+        "static_assert(BlockSize % ::rocprim::arch::wavefront::min_size() == 0,",
+    ],
+    "magma-hipblas-6": ["error: no matching function for call to 'hipblasZtrmm'"],
+    "magma-hipblas-7": ["error: no matching function for call to 'hipblasGemmEx'"],
+    "magma-target-dropped": ["#3 in libmagma.so\nhipErrorNoBinaryForGpu: Unable to find code object"],
+    "magma-left-out": ["Calling torch.linalg.eig on a CUDA tensor requires compiling PyTorch with MAGMA."],
+    "name-mangling": ["undefined symbol: _ZNK2at10TensorBase14const_data_ptrIN3c104HalfELi0EEEPKT_v"],
+    "device-libraries-missing": ["clang++: error: cannot find ROCm device library; provide its path"],
+    "disk-full": ["OSError: [Errno 28] No space left on device"],
+    "bitsandbytes-library-name": ["Configured ROCm binary not found at /v/libbitsandbytes_rocm80.so"],
+    "bitsandbytes-old-branch": ["undefined symbol: _Z36__device_stub__kOptimizer32bit1StateIfLi2EEv"],
+    "no-code-for-gpu": [
+        NO_CODE,
+        '"hipErrorNoBinaryForGpu: Unable to find code object for all current devices!"',
+        "Error invalid device function at line 9 in file ops.hip",
+        "torch.AcceleratorError: HIP error: no kernel image is available for execution on the device",
+    ],
+    "crash": ["AMD Ryzen 5 5600G with Radeon Graphics\nSegmentation fault (core dumped)"],
+    "shared-object-initialization": ["RuntimeError: HIP error: shared object initialization failed"],
+    "rocblas-no-kernels": [
+        "rocBLAS error: Cannot read /r/TensileLibrary.dat: No such file or directory for GPU arch : gfx906",
+        "TensileLibrary.dat: Illegal seek",
+        "Illegal seek for GPU arch : gfx900",
+    ],
+    "miopen-headers-missing": [MIOPEN + "a.h:2:10: fatal error: 'limits' file not found"],
+    "miopen-compile": [MIOPEN + "a.h:2:10: error: typedef redefinition with different types"],
+    "hipblaslt-unsupported": ["RuntimeError: Attempting to use hipBLASLt on a unsupported architecture!"],
+    "hipblaslt-fallback": [
+        "Attempting to use hipBLASLt on an unsupported architecture! Overriding blas backend to hipblas"
+    ],
+    "device-permission": ["Unable to open /dev/kfd read-write: Permission denied\nNo HIP GPUs are available"],
+    "driver-missing": ["ROCk module is NOT loaded, possibly no GPU devices"],
+    "override-malformed": [
+        "HSA_OVERRIDE_GFX_VERSION  is invalid\nHSA_STATUS_ERROR: A generic error has occurred."
+    ],
+    "runtime-refuses-gpu": ["Call returned HSA_STATUS_ERROR: A generic error has occurred."],
+    "polaris-wrong-numbers": ["Using Radeon RX 580 Series\nepoch 2 loss: nan"],
+    "pcie-atomics": [
+        "HIP error: the operation cannot be performed in the present state",
+        ":1:rocvirtual.cpp :2902: Pcie atomics not enabled, hostcall not supported",
+    ],
+    "black-images": ["My Radeon VII gives only black images"],
+    "pcie-atomics-refused": ["kfd kfd: amdgpu: skipped device 1002:67df, PCI rejects atomics 730<0"],
+    "gpu-hang": [
+        "HW Exception by GPU node-1 (Agent handle: 0x1234) reason :GPU Hang",
+        "amdgpu: MES failed to respond to msg=REMOVE_QUEUE",
+    ],
+    "page-fault": ["Memory access fault by GPU node-1 (Agent handle: 0x12) on address 0x34."],
+    "gpu-asleep": [
+        "[drm:amdgpu_device_ip_resume_phase2 [amdgpu]] *ERROR* resume of IP block <smu> failed -62"
+    ],
+    "apu-memory": [
+        "HIP out of memory. Tried to allocate 2.00 MiB (GPU 0; 512.00 MiB total capacity; 1 MiB free)",
+        "HIP out of memory. Tried to allocate 20.00 MiB. GPU 0 has a total capacity of 512.00 MiB of which",
+    ],
+    "out-of-memory": [
+        "HIP out of memory. Tried to allocate 512.00 MiB. GPU 0 has a total capacity of 12.00 GiB"
+    ],
+    "cuda-torch": ["RuntimeError: Found no NVIDIA driver on your system."],
+    "no-gpu-visible": ["RuntimeError: No HIP GPUs are available"],
+    "executable-stack": ["libamdhip64.so: cannot enable executable stack as shared object requires: Invalid"],
+    "old-libstdcxx": ["libstdc++.so.6: version `GLIBCXX_3.4.30' not found (required by /t/libhsa.so)"],
+    "old-glibc": ["libc.so.6: version `GLIBC_2.38' not found"],
+}
+CASES = [(name, log) for name, logs in LOGS.items() for log in logs]
+
+
+def ids(text, arch=None):
+    return [finding.id for finding in explain(text, arch)]
+
+
+def fixes(text, arch=None):
+    return [(fix.support, fix.text) for finding in explain(text, arch) for fix in finding.fixes]
+
+
+def test_the_catalogue_is_whole_and_every_entry_has_a_log():
+    assert sorted(failure.id for failure in known_failures()) == sorted(LOGS)
+    for failure in known_failures():
+        assert set(failure.replaces) <= set(LOGS)
+        assert {fix.support for fix in failure.fixes} <= set(SUPPORT)
+        for fix in failure.fixes:
+            assert fix.route or "$override" not in fix.text
+
+
+@pytest.mark.parametrize(("name", "log"), CASES)
+def test_each_failure_is_found_and_no_other(name, log):
+    also = ["no-code-for-gpu"] if name == "magma-target-dropped" else []
+    assert ids(f"starting\n{log}\ndone") == [name, *also]
+
+
+@pytest.mark.parametrize("arch", [*load_profiles(), "gfx1310"])
+def test_every_gpu_gets_a_fix_for_every_failure(arch):
+    findings = explain("\n".join(log for _, log in CASES), arch)
+    assert len(findings) > 30
+    assert all(finding.fixes and finding.gpu == arch for finding in findings)
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        'Could not find a package configuration file provided by "Qt5"',
+        "a.c:1:10: fatal error: 'png.h' file not found",
+        "undefined symbol: _ZN3foo3barEv",
+        "Segmentation fault (core dumped)",
+        "--offload-arch=gfx90c\nclang: error: unable to execute command: Segmentation fault",
+        "Radeon RX 6800\nloss: nan",
+        "gfx803: nano finance",
+        "GeForce GTX 680\nCUDA error: invalid device function",
+        "CUDA out of memory. GPU 0 has a total capacity of 512.00 MiB",
+    ],
+)
+def test_look_alikes_are_not_claimed(log):
+    assert ids(log) == []
+
+
+@pytest.mark.parametrize(
+    ("gpu", "support", "advice", "never"),
+    [
+        ("Radeon RX 6700 XT", "confirmed", "VERSION=10.3.0", "9.0.0"),
+        ("gfx1035", "unconfirmed", "VERSION=10.3.0", "9.0.0"),
+        ("gfx90c:xnack+", "confirmed", "VERSION=9.0.0", "10.3.0"),
+        ("gfx902", "unconfirmed", "VERSION=9.0.0", "10.3.0"),
+        ("Radeon RX 5700 XT", "confirmed", "built for gfx1010", "VERSION=10.3.0"),
+        ("gfx803", "unconfirmed", "--arch gfx803", "VERSION="),
+        ("gfx904", "unresolved", "no safe target", "buildkit wheels"),
+    ],
+)
+def test_the_fix_suits_the_gpu_and_claims_no_more_than_is_known(gpu, support, advice, never):
+    found = fixes(f"Device: {gpu}\n{NO_CODE}")
+    assert found[0][0] == support
+    assert advice in found[0][1]
+    assert not any(never in text for _, text in found)
+
+
+def test_without_a_gpu_each_fix_says_which_gpus_it_is_for():
+    assert [text.split(":")[0] for _, text in fixes(NO_CODE)[:2]] == ["On gfx90c", "On gfx1031, gfx1032"]
+
+
+def test_unsolved_failures_are_called_so():
+    assert [support for support, _ in fixes("Radeon 780M: reason :GPU Hang")] == ["unresolved"]
+    assert fixes(LOGS["shared-object-initialization"][0])[0][0] == "unresolved"
+
+
+@pytest.mark.parametrize(
+    ("log", "arch"),
+    [
+        ('for GPU arch : gfx1103\n"TensileLibrary_lazy_gfx900.dat"', "gfx1103"),
+        ('"TensileLibrary_lazy_gfx900.dat"', None),
+        ("Radeon RX 7900 XTX\nIllegal seek for GPU arch : gfx1036", "gfx1036"),
+        ("HSA_OVERRIDE_GFX_VERSION=10.3.0\nRX 5700 XT\nfor GPU arch : gfx1030", "gfx1010"),
+        ("Ryzen 5 5600G, Radeon RX 6600", "gfx1032"),
+        ("['gfx900', 'gfx906', 'gfx1030']\ngcnArchName='gfx1031'", "gfx1031"),
+        ("['gfx900', 'gfx906', 'gfx1030']", None),
+        ("amdgcn-amd-amdhsa--gfx9-generic --offload-arch=gfx90c", "gfx90c"),
+        ("Radeon Vega 8 Graphics", None),
+        ("Radeon Vega 8 Graphics\nRyzen 5 3500U", "gfx902"),
+        ("skipped device 1002:67df", "gfx803"),
+    ],
+)
+def test_which_gpu_a_log_is_about(log, arch):
+    assert named_gpu(log) == arch
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [
+        ("fail-module-not-loaded.txt", "driver-missing"),
+        ("fail-permission-denied.txt", "device-permission"),
+        ("fail-polaris-on-rocm72.txt", "runtime-refuses-gpu"),
+    ],
+)
+def test_real_rocminfo_failures(samples, file, name):
+    assert ids((samples / "rocminfo" / file).read_text()) == [name]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.sampled_from(CASES), st.text(), st.sampled_from(["\n", "\r\n", "\n> "]), st.sampled_from(" \xa0"))
+def test_noise_colours_and_quoting_hide_nothing(case, noise, newline, space):
+    name, log = case
+    pasted = f"\x1b[31m{log}\x1b[0m\n".replace("\n", newline).replace(" ", space)
+    assert name in ids(f"{noise}\n{pasted}")
+
+
+def test_an_unknown_error_before_a_known_one_is_not_passed_over():
+    unknown, known = "a.c:1:1: error: expected ';'\n", "[2/3] b\nOSError: No space left on device\n"
+    assert unknown_error(unknown + known, explain(unknown + known)) == unknown.strip()
+    assert unknown_error(known + unknown, explain(known + unknown)) is None
+    traceback = "Traceback (most recent call last):\n" + "  File x\n" * 40 + NO_CODE
+    assert unknown_error(traceback, explain(traceback)) is None
+
+
+def test_command_reads_a_file_saved_on_windows(tmp_path, capsys):
+    (tmp_path / "log").write_bytes(f"hello\r\n{NO_CODE}\r\n".encode("utf-16"))
+    assert main(["explain", str(tmp_path / "log"), "--arch", "RX 6600"]) == 0
+    printed = capsys.readouterr().out
+    assert f"Line 2: {NO_CODE}" in printed
+    assert "Fix (confirmed): `export HSA_OVERRIDE_GFX_VERSION=10.3.0`" in printed
+
+
+@pytest.fixture
+def piped(monkeypatch):
+    return lambda text: monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+
+
+def test_command_calls_an_unknown_error_unknown_even_after_a_known_warning(piped, capsys):
+    piped(LOGS["hipblaslt-fallback"][0] + "\nValueError: odd\n")
+    assert main(["explain", "--json"]) == 1
+    answer = json.loads(capsys.readouterr().out)
+    assert (answer["known"], answer["unknown_error"]) == (False, "ValueError: odd")
+    assert [finding["severity"] for finding in answer["findings"]] == ["warning"]
+    piped("ValueError: odd\n")
+    assert main(["explain", "-"]) == 1
+    assert capsys.readouterr().out.startswith("Unknown error")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [([], "2>&1"), (["/no/such/log"], "cannot be read"), (["--arch", "gfx900,gfx906"], "names 2 GPUs")],
+)
+def test_command_refuses_bad_input(words, message, piped, capsys):
+    piped("")
+    assert main(["explain", *words]) == 2
+    assert message in capsys.readouterr().err
