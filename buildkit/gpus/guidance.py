@@ -11,9 +11,9 @@ from buildkit.gpus.targets import official_choice
 GIB = 1 << 30
 SHARED_MEMORY_KERNEL = (6, 10)
 _LACKS = (
-    "The build has no flash or memory-efficient attention: scaled_dot_product_attention takes its plain path, "
-    "which needs more memory.",
-    "torch.compile will not work on the GPU, as it needs Triton and the bundle has none. Eager mode is unaffected.",
+    "The build has no flash or memory-efficient attention: scaled_dot_product_attention takes its plain "
+    "path, which needs more memory.",
+    "torch.compile will not work on the GPU, as it needs Triton and the bundle has none.",
 )
 
 
@@ -38,12 +38,13 @@ def _apu_memory(gpu: Gpu, machine: Machine) -> str:
     if reserved_only:
         now = now if usable else "has little memory"
         return (
-            f"{gpu.arch} is an APU and {now}. Kernels before about 6.10 give it only the firmware's reservation, "
-            f"often 512 MiB. Enlarge that in the firmware (UMA frame buffer size), or use a newer kernel and {more}."
+            f"{gpu.arch} is an APU and {now}. Kernels before about 6.10 give it only the firmware's "
+            "reservation, often 512 MiB. Enlarge that in the firmware (UMA frame buffer size), or use a "
+            f"newer kernel and {more}."
         )
     return (
-        f"{gpu.arch} is an APU and {now}. {more} sets the limit in GiB on Linux 6.10 and later; older kernels "
-        "give it only the firmware's reservation (UMA frame buffer size)."
+        f"{gpu.arch} is an APU and {now}. {more} sets the limit in GiB on Linux 6.10 and later; older "
+        "kernels give it only the firmware's reservation (UMA frame buffer size)."
     )
 
 

@@ -90,8 +90,8 @@ def detect(sysroot: Path = Path("/"), profiles: Profiles | None = None) -> Machi
     undriven = not_among(gpus, cards)
     notes = list(runtime.notes)
     notes += [
-        f"{gpu.arch} (chip id 0x{gpu.chip_id or 0:04x}) is on the PCI bus but has no compute node: amdgpu is not "
-        "loaded, refused it, or a container hides it. `buildkit doctor` looks further."
+        f"{gpu.arch} (chip id 0x{gpu.chip_id or 0:04x}) is on the PCI bus but has no compute node: amdgpu "
+        "is not loaded, refused it, or a container hides it. `buildkit doctor` looks further."
         for gpu in undriven
     ]
     if not gpus and not undriven:

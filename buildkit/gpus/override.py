@@ -25,7 +25,8 @@ def override_variables(gpus: Sequence[tuple[int | None, str | None]]) -> dict[st
     """
     wanted = {override for _, override in gpus}
     if len(wanted) == 1:
-        return {VARIABLE: override for override in wanted if override}
+        only = wanted.pop()
+        return {VARIABLE: only} if only else {}
     return {f"{VARIABLE}_{node}": override for node, override in gpus if override and node is not None}
 
 

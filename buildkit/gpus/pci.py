@@ -68,5 +68,5 @@ def parse_lspci(text: str, profiles: Profiles) -> list[Gpu] | None:
             if address or gpu:
                 # The same device quoted twice counts once.
                 where = address[0].lower().removeprefix("0000:") if address else index
-                devices[where, gpu and gpu.arch] = gpu
+                devices[where, gpu] = gpu
     return [gpu for gpu in devices.values() if gpu] if devices else None

@@ -19,7 +19,8 @@ _FIELDS = re.compile(
             rf"\bdevice\s+type ?:{_GAP}(?P<kind>cpu|gpu|dsp|aie|npu)\b",
             rf"\bchip\s+id ?:{_GAP}(?P<chip>0x[0-9a-f]{{1,4}}|\d{{1,5}})\b",
             rf"\bmemory\s+properties ?:{_GAP}(?P<apu>apu)\b",
-            rf"\bsegment ?:{_GAP}global[^\d]{{0,200}}?(?:\d+[:\s]+)?size ?:{_GAP}(?P<kib>\d{{1,15}})(?=\(| ?kb)",
+            rf"\bsegment ?:{_GAP}global[^\d]{{0,200}}?(?:\d+[:\s]+)?"
+            rf"size ?:{_GAP}(?P<kib>\d{{1,15}})(?=\(| ?kb)",
         )
     ),
     re.IGNORECASE | re.ASCII,
@@ -28,7 +29,7 @@ _FAILURES = (
     (
         r"ROCk module is NOT (?:loaded|live)",
         "rocminfo says that the amdgpu kernel module is not loaded. Run `sudo modprobe amdgpu` and read "
-        "`sudo dmesg`. The output of `lspci -nn` serves as a report meanwhile.",
+        "`sudo dmesg`. `lspci -nn` also serves as a report.",
     ),
     (
         r"Unable to open /dev/kfd read-write: (?:Permission denied|Operation not permitted)",
@@ -37,17 +38,17 @@ _FAILURES = (
     ),
     (
         r"Unable to open /dev/kfd",
-        "rocminfo cannot open /dev/kfd. Load the amdgpu driver; in a container, pass in /dev/kfd and /dev/dri.",
+        "rocminfo cannot open /dev/kfd. Load the amdgpu driver; a container needs /dev/kfd and /dev/dri.",
     ),
     (
         r"Call returned HSA_STATUS_ERROR: A generic error",
-        "The ROCm runtime failed to start (HSA_STATUS_ERROR). ROCm 7 does that when any card is older than Vega, "
-        "such as Polaris (RX 460 to 590, gfx803). The output of `lspci -nn` serves as a report instead.",
+        "The ROCm runtime failed to start (HSA_STATUS_ERROR). ROCm 7 does that when any card is older than "
+        "Vega, such as Polaris (RX 460 to 590, gfx803). `lspci -nn` also serves as a report.",
     ),
     (
         r"hsa api call failure|Call returned HSA_STATUS_",
-        "The ROCm runtime failed to start (hsa api call failure). An empty or malformed HSA_OVERRIDE_GFX_VERSION "
-        "is one cause. The output of `lspci -nn` serves as a report instead.",
+        "The ROCm runtime failed to start (hsa api call failure). An empty or malformed "
+        "HSA_OVERRIDE_GFX_VERSION is one cause. `lspci -nn` also serves as a report.",
     ),
     (
         r"rocminfo: (?:command )?not found|command not found: rocminfo|Command 'rocminfo' not found",
@@ -97,7 +98,7 @@ def _notes(text: str, gpus: list[Gpu]) -> Iterator[str]:
         elif not gpus:
             yield (
                 "rocminfo ran but lists no GPU. It hides a card that ROCm refuses, and all of them under an "
-                "unknown HSA_OVERRIDE_GFX_VERSION. The output of `lspci -nn` serves as a report instead."
+                "unknown HSA_OVERRIDE_GFX_VERSION. `lspci -nn` also serves as a report."
             )
 
 

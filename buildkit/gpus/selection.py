@@ -64,8 +64,11 @@ class Selection:
         """Overrides by arch that must be set per node, where the node is not known until run time."""
         if len({override for _, override in self._wanted()}) == 1:
             return {}
+        aliases = {name: known.reported_as for name, known in self.profiles.items() if known.reported_as}
         return {
-            gpu.arch: choice.override for gpu, choice in self.gpus if choice.override and gpu.node is None
+            aliases.get(gpu.arch, gpu.arch): choice.override
+            for gpu, choice in self.gpus
+            if choice.override and gpu.node is None
         }
 
     def environment(self) -> dict[str, str]:

@@ -14,7 +14,7 @@ _WHY = {
     "same": "{arch} has the same instruction set as {target}.",
     "superset": "{arch} has every instruction that {target} code uses.",
     "best-effort": "{target} code is used on {arch} in practice, but nothing guarantees that all of it runs.",
-    "forced": "--target forces {target}, whose code is not known to be safe on {arch}: expect faults or wrong results.",
+    "forced": "--target forces {target}, which is not known to be safe on {arch}: results may be wrong.",
 }
 
 

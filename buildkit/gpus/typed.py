@@ -29,7 +29,7 @@ def _named(text: str, profiles: Profiles) -> str:
         choices = "\n".join(_describe(arch, profiles) for arch in archs)
         raise InputError(
             f"{text!r} can mean more than one GPU:\n{choices}",
-            "Give the gfx name or the processor's model, with commas between several. `buildkit detect` shows it.",
+            "Give the gfx name or the processor's model, with commas between several GPUs.",
         )
     if not archs:
         names = [name for known in profiles.values() for name in (*known.products, *known.codenames)]
