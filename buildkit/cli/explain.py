@@ -1,3 +1,5 @@
+"""`buildkit explain`: the known failures in a log, with their causes and fixes."""
+
 import argparse
 import json
 import sys

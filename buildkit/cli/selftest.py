@@ -1,3 +1,5 @@
+"""`buildkit selftest`: computes on each GPU and compares with the CPU."""
+
 import argparse
 import json
 import sys

@@ -1,0 +1,25 @@
+"""Whether this machine is ready to compute on its GPUs. `facts` reads it, and the other modules judge."""
+
+from buildkit.diagnose.doctor import hardware, software
+from buildkit.diagnose.doctor.facts import Facts, gather
+from buildkit.diagnose.doctor.verdict import Verdict
+
+__all__ = ["Facts", "Verdict", "examine", "gather"]
+
+_CHECKS = (
+    hardware.gpus,
+    hardware.driver,
+    hardware.permissions,
+    hardware.atomics,
+    hardware.apu_memory,
+    hardware.power_mask,
+    software.override,
+    software.visibility,
+    software.torch,
+    software.official_wheels,
+)
+
+
+def examine(facts: Facts) -> list[Verdict]:
+    """Every check's verdicts, each once however many GPUs it applies to."""
+    return list(dict.fromkeys(verdict for check in _CHECKS for verdict in check(facts)))

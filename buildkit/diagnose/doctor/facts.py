@@ -1,0 +1,159 @@
+"""What `doctor` reads from the machine. Nothing here needs root, ROCm or a working GPU."""
+
+import contextlib
+import grp
+import json
+import os
+import pwd
+import re
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from buildkit.diagnose.first_error import shorten
+from buildkit.gpus import Machine, detect, kfd, pci
+from buildkit.gpus.machine import ARCH
+
+_PROBE = Path(__file__).with_name("torch_probe.py")
+_PROBE_SECONDS = 60
+# CRAT_IOLINK_FLAGS_NO_ATOMICS_32_BIT and _64_BIT in the kernel's kfd_crat.h.
+_NO_ATOMICS = 0b1100
+_MASK = r"ppfeaturemask=(0[xX][0-9a-fA-F]{1,8}|[1-9][0-9]{0,9})\b"
+
+
+@dataclass(frozen=True)
+class DeviceFile:
+    path: str
+    exists: bool
+    usable: bool = False
+    group: str | None = None  # the group that may open it, if any may
+    member: bool = False  # the group's list has this user
+    in_session: bool = False  # this process has the group
+
+
+@dataclass(frozen=True)
+class Torch:
+    version: str
+    hip: str | None
+    cuda: str | None
+
+    @property
+    def targets(self) -> list[str]:
+        """What a buildkit wheel was built for, from `2.6.0+rocm6.4.gfx900`. Empty for other wheels."""
+        return re.findall(rf"\.({ARCH})\b", self.version) if "+rocm" in self.version else []
+
+
+@dataclass(frozen=True)
+class Facts:
+    machine: Machine
+    nodes: tuple[kfd.Node, ...]
+    driver_loaded: bool
+    driver_blocked_by: str | None
+    bound: Mapping[int | None, str]  # the kernel driver of each chip id
+    devices: tuple[DeviceFile, ...]  # /dev/kfd first
+    atomics: Mapping[int, bool]  # by render minor, where the kernel says
+    mask: int | None
+    configured_mask: tuple[str, int] | None  # a modprobe file, and what it asks for
+    environment: Mapping[str, str]
+    python: str
+    torch: Torch | None
+    torch_problem: str | None
+
+
+def _read(path: Path) -> str:
+    with contextlib.suppress(OSError):
+        return path.read_text("utf-8", "replace")
+    return ""
+
+
+def _device(sysroot: Path, name: str) -> DeviceFile:
+    try:
+        status = (sysroot / name).stat()
+    except OSError:
+        return DeviceFile(f"/{name}", exists=False)
+    group, member = str(status.st_gid), False
+    with contextlib.suppress(KeyError):  # A container's ids often have no names.
+        entry = grp.getgrgid(status.st_gid)
+        group = entry.gr_name
+        member = pwd.getpwuid(os.getuid()).pw_name in entry.gr_mem
+    return DeviceFile(
+        f"/{name}",
+        exists=True,
+        usable=os.access(sysroot / name, os.R_OK | os.W_OK),
+        group=group if status.st_mode & 0o060 == 0o060 else None,
+        member=member,
+        in_session=status.st_gid in (os.getgid(), *os.getgroups()),
+    )
+
+
+def _atomics(sysroot: Path) -> dict[int, bool]:
+    found = {}
+    for folder in (sysroot / kfd.NODES).glob("*"):
+        minor = re.search(r"^drm_render_minor ([1-9]\d*)", _read(folder / "properties"), re.M)
+        # The first link is the one to the CPU.
+        flags = re.search(r"^flags (\d+)", _read(folder / "io_links/0/properties"), re.M)
+        if minor and flags:
+            found[int(minor[1])] = not int(flags[1]) & _NO_ATOMICS
+    return found
+
+
+def _modprobe_lines(sysroot: Path, pattern: str) -> list[tuple[str, re.Match[str]]]:
+    files = sorted((sysroot / "etc/modprobe.d").glob("*.conf"))
+    return [
+        (f"/etc/modprobe.d/{path.name}", match)
+        for path in files
+        for match in re.finditer(rf"^[ \t]*{pattern}", _read(path), re.M)
+    ]
+
+
+def _blocked_by(sysroot: Path) -> str | None:
+    switch = r"(?<!\S)(?:nomodeset|amdgpu\.modeset=0|(?:modprobe\.|module_)blacklist=\S*amdgpu)"
+    if word := re.search(switch, _read(sysroot / "proc/cmdline")):
+        return f"`{word[0]}` on the kernel's command line"
+    lines = _modprobe_lines(sysroot, r"blacklist[ \t]+amdgpu\b")
+    return f"`blacklist amdgpu` in {lines[0][0]}" if lines else None
+
+
+def _torch(python: str) -> tuple[Torch | None, str | None]:
+    try:
+        done = subprocess.run(
+            [python, str(_PROBE)],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_PROBE_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return None, shorten(str(error))
+    with contextlib.suppress(ValueError, IndexError, TypeError):
+        found = json.loads(done.stdout.splitlines()[-1])
+        return (Torch(**found) if found else None), None
+    return None, shorten((done.stderr.strip().splitlines() or ["it gave no answer"])[-1])
+
+
+def gather(sysroot: Path, environment: Mapping[str, str], python: str) -> Facts:
+    """The facts of the machine whose /sys, /proc, /dev and /etc are under `sysroot`."""
+    nodes = kfd.read_nodes(sysroot)
+    renders = [f"dev/dri/renderD{node.properties.get('drm_render_minor', 0)}" for node in nodes]
+    links = [
+        (chip, sysroot / pci.DEVICES / place / "driver") for place, chip in pci.read_devices(sysroot).items()
+    ]
+    masks = _modprobe_lines(sysroot, rf"options[ \t]+amdgpu\b[^\n#]*{_MASK}")
+    torch, torch_problem = _torch(python)
+    return Facts(
+        machine=detect(sysroot),
+        nodes=tuple(nodes),
+        driver_loaded=bool(nodes) or (sysroot / "sys/module/amdgpu").is_dir(),
+        driver_blocked_by=_blocked_by(sysroot),
+        bound={chip: link.readlink().name for chip, link in links if link.is_symlink()},
+        devices=tuple(_device(sysroot, name) for name in ("dev/kfd", *renders)) if nodes else (),
+        atomics=_atomics(sysroot),
+        mask=pci.read_number(sysroot / "sys/module/amdgpu/parameters/ppfeaturemask"),
+        configured_mask=(masks[-1][0], int(masks[-1][1][1], 0)) if masks else None,
+        environment=environment,
+        python=python,
+        torch=torch,
+        torch_problem=torch_problem,
+    )

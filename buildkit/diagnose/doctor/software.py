@@ -1,0 +1,160 @@
+"""Checks of the environment variables and the installed PyTorch."""
+
+import re
+from collections.abc import Iterator
+
+from buildkit.diagnose.doctor.facts import Facts
+from buildkit.diagnose.doctor.verdict import Status, Verdict
+from buildkit.gpus import Choice, Gpu, choose_target, load_profiles, official_choice
+from buildkit.gpus.override import VARIABLE, override_for, override_variables
+
+_REINSTALL = "Run the bundle's `./install.sh`, which installs its wheels and pins them."
+
+
+def _choice(gpu: Gpu, facts: Facts) -> Choice:
+    """How the installed PyTorch would serve `gpu`. Another's ROCm wheel is taken for the official one."""
+    if facts.torch and facts.torch.targets:
+        return choose_target(gpu.arch, facts.torch.targets)
+    official = official_choice(gpu.arch)
+    if facts.torch and facts.torch.hip and official.target:
+        return official
+    managed = choose_target(gpu.arch)
+    return managed if managed.target else official
+
+
+def _sets_itself(facts: Facts) -> bool:
+    return bool(facts.torch and facts.torch.targets)
+
+
+def _export(facts: Facts) -> str:
+    wanted = override_variables([(gpu.node, _choice(gpu, facts).override) for gpu in facts.machine.gpus])
+    return " ".join(f"{name}={value}" for name, value in wanted.items())
+
+
+def _replace(name: str, facts: Facts) -> str:
+    unset = f"Run `unset {name}`, and remove it from your shell's start-up files."
+    if _sets_itself(facts):
+        return f"{unset} The installed wheels set what is needed by themselves."
+    return f"{unset} Then `export {_export(facts)}`." if _export(facts) else unset
+
+
+def _version(value: str) -> str | None:
+    """The value as the runtime reads it, or None if the runtime rejects it."""
+    match = re.fullmatch(r"\s*([0-9]{1,9})\.([0-9]{1,9})\.([0-9]{1,9})", value)
+    numbers = [int(part) for part in match.groups()] if match else []
+    return ".".join(map(str, numbers)) if numbers and numbers[0] <= 63 and max(numbers) <= 255 else None
+
+
+def _judge_unset(gpu: Gpu, facts: Facts) -> Iterator[Verdict]:
+    choice = _choice(gpu, facts)
+    needs = f"{gpu.arch} needs override {choice.override} to run {choice.target} code"
+    if choice.target and not choice.override:
+        yield Verdict("override", "ok", f"{gpu.arch} needs no override, and none is set.")
+    elif choice.target and _sets_itself(facts):
+        yield Verdict("override", "ok", f"{needs}; the installed wheels set it by themselves.")
+    elif choice.target:
+        status: Status = "warning" if facts.torch and facts.torch.hip else "note"
+        fix = f"`export {_export(facts)}`, unless your PyTorch was built for {gpu.arch} itself."
+        yield Verdict("override", status, f"{needs}, and none is set.", fix)
+
+
+def _judge_set(gpu: Gpu, name: str, version: str, facts: Facts) -> Verdict:
+    claimed = next((arch for arch in (gpu.arch, *load_profiles()) if _names(version, arch)), None)
+    setting, fix = f"{name}={version}", _replace(name, facts)
+    if claimed is None:
+        return Verdict("override", "error", f"{setting} names no known GPU, so {gpu.arch} may vanish.", fix)
+    fit = choose_target(gpu.arch, [claimed])
+    passes = f"{setting} makes {gpu.arch} pass for {claimed}"
+    if claimed != gpu.arch and not fit.target:
+        return Verdict("override", "error", f"{passes}, whose code is not safe on it.", fix)
+    if facts.torch and facts.torch.targets and claimed not in facts.torch.targets:
+        # A GPU that the wheels cannot serve at all is the torch check's business.
+        status: Status = "error" if _choice(gpu, facts).target else "note"
+        return Verdict("override", status, f"{passes}, for which the installed torch has no code.", fix)
+    best = _choice(gpu, facts)
+    if claimed == gpu.arch and best.override:
+        return Verdict(
+            "override", "warning", f"{setting} is {gpu.arch}'s own version, and changes nothing.", fix
+        )
+    if fit.confidence == "best-effort" and best.target != claimed:
+        return Verdict("override", "warning", f"{passes}. {fit.reason}", fix)
+    return Verdict("override", "ok", f"{passes}. {fit.reason}" if fit.override else f"{setting} is harmless.")
+
+
+def _names(version: str, arch: str) -> bool:
+    return arch.startswith("gfx") and override_for(arch) == version
+
+
+def override(facts: Facts) -> Iterator[Verdict]:
+    values = {
+        name: value for name, value in facts.environment.items() if re.fullmatch(rf"{VARIABLE}(_\d+)?", name)
+    }
+    nodes = {f"{VARIABLE}_{gpu.node}" for gpu in facts.machine.gpus if gpu.node is not None}
+    for name, value in sorted(values.items()):
+        if name != VARIABLE and name not in nodes:
+            message = f"{name} is for a node that is not a GPU. Nodes count from 0, and CPUs come first."
+            yield Verdict("override", "warning", message, _replace(name, facts))
+        elif _version(value) is None:
+            what = f"{value[:40]!r}, not three decimal numbers with dots" if value else "set but empty"
+            message = f"{name} is {what}. That stops the ROCm runtime from starting."
+            yield Verdict("override", "error", message, _replace(name, facts))
+    for gpu in facts.machine.gpus:
+        name = f"{VARIABLE}_{gpu.node}" if f"{VARIABLE}_{gpu.node}" in values else VARIABLE
+        if name not in values:
+            yield from _judge_unset(gpu, facts)
+        elif version := _version(values[name]):
+            yield _judge_set(gpu, name, version, facts)
+
+
+def visibility(facts: Facts) -> Iterator[Verdict]:
+    for name in ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"):
+        value = facts.environment.get(name)
+        if value is None or not facts.machine.gpus:
+            continue
+        first = value.split(",")[0].strip() or "-1"
+        if re.fullmatch(r"-?[0-9]{1,9}", first) and not 0 <= int(first) < len(facts.machine.gpus):
+            yield Verdict(
+                "visibility", "warning", f"{name}={value[:40]!r} names no GPU here.", f"`unset {name}`"
+            )
+        else:
+            yield Verdict("visibility", "note", f"{name}={value[:40]!r} limits which GPUs programs see.")
+
+
+def torch(facts: Facts) -> Iterator[Verdict]:
+    found = facts.torch
+    if facts.torch_problem:
+        message = f"The torch of {facts.python} cannot be read: {facts.torch_problem}"
+        yield Verdict("torch", "error", message, _REINSTALL)
+    elif found is None:
+        fix = "Activate the environment that has it, or name its Python with --python."
+        yield Verdict("torch", "note", f"{facts.python} has no PyTorch.", fix)
+    elif not found.hip:
+        kind = f"for CUDA {found.cuda}" if found.cuda else "for the CPU only"
+        message = f"torch {found.version} of {facts.python} is built {kind}, and cannot use an AMD GPU."
+        yield Verdict(
+            "torch", "error", message, f"A later `pip install` may have replaced yours. {_REINSTALL}"
+        )
+    else:
+        yield Verdict("torch", "ok", f"torch {found.version} is a ROCm build (HIP {found.hip}).")
+        left_out = [gpu.arch for gpu in facts.machine.gpus if not _choice(gpu, facts).target]
+        for arch in left_out if found.targets else ():
+            yield Verdict(
+                "torch",
+                "error" if len(left_out) == len(facts.machine.gpus) else "warning",
+                f"It is built for {', '.join(found.targets)}, which {arch} cannot run.",
+                "Build for this machine with `buildkit wheels --arch auto`.",
+            )
+
+
+def official_wheels(facts: Facts) -> Iterator[Verdict]:
+    for gpu in facts.machine.gpus:
+        choice = official_choice(gpu.arch)
+        if choice.target and not choice.override:
+            message = f"{gpu.arch} needs no build: PyTorch's official ROCm wheels cover it."
+            yield Verdict("official-wheels", "note", message, "Install them as PyTorch's site says for ROCm.")
+        elif choice.target:
+            message = f"{gpu.arch} may need no build: official wheels hold {choice.target}. {choice.reason}"
+            yield Verdict("official-wheels", "note", message, f"Try them with override {choice.override}.")
+        elif choose_target(gpu.arch).target and not _sets_itself(facts):
+            message = f"PyTorch's official ROCm wheels do not serve {gpu.arch}."
+            yield Verdict("official-wheels", "note", message, "Build with `buildkit wheels --arch auto`.")
