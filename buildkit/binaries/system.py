@@ -1,4 +1,4 @@
-"""What every Linux system of a given age provides. It is all data, so this machine's libraries play no part."""
+"""What every Linux system of a given age provides. It is data: this machine plays no part."""
 
 import re
 from fnmatch import fnmatchcase

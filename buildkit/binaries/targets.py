@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from buildkit.binaries.tables import table
 from buildkit.errors import InputError
+from buildkit.gpus import GENERIC_ELF, profile
 
 SPIRV = "amdgcnspirv"
 
@@ -33,9 +35,17 @@ class TargetId:
         return not opposite & device.modes
 
 
+@cache
 def generic_of(processor: str) -> str | None:
-    families: dict[str, list[str]] = table("processors")["generic"]
-    return next((family for family, members in families.items() if processor in members), None)
+    known = profile(processor)
+    return known.generic if known and processor not in table("processors")["no_generic"] else None
+
+
+@cache
+def machine_of(processor: str) -> int | None:
+    """The low byte of `e_flags` in code for this processor."""
+    known = profile(processor)
+    return known.elf if known else GENERIC_ELF.get(processor)
 
 
 def target_of_entry(entry_id: str) -> TargetId | None:

@@ -1,0 +1,83 @@
+"""rocBLAS's kernel files, which it loads from a folder by the device's name. Generic code does not count.
+
+rocBLAS finds that folder from its own path, and finds its own path as the last loaded library whose path
+holds "rocblas.". A renamed copy must keep that text, dot included: `libXYZ-rocblas.so.4` does, and
+`librocblas-XYZ.so.4` does not.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from buildkit.binaries.image import Image
+from buildkit.binaries.targets import TargetId, devices_for
+
+OWN_NAME = "rocblas."
+_USUAL_FOLDERS = ("../../Tensile/library", "../rocblas/library")
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """How one build of rocBLAS finds its kernel files."""
+
+    folders: tuple[str, ...]  # from the library's folder; the first that exists is used
+    by_own_name: bool
+
+
+def lookup_of(image: Image) -> Lookup | None:
+    """None for any library but a rocBLAS that has kernel files. It is known by content, not by name."""
+    section = image.section(".rodata")
+    if section is None or b"rocblas_initialize\0" not in image.strings:
+        return None
+    text = image.read(section.offset, section.size)
+    if b"ROCBLAS_TENSILE_LIBPATH\0" not in text:
+        return None
+    versioned = re.search(rb"/(rocblas/[0-9.]+/library)\0", text)
+    own = versioned[1].decode() if versioned else "rocblas/library"
+    return Lookup((*_USUAL_FOLDERS, own), OWN_NAME.encode() + b"\0" in text)
+
+
+def target_of_file(name: str) -> TargetId | None:
+    """`Kernels.so-000-gfx90a-xnack+.hsaco` gives gfx90a:xnack+. A file for all targets gives None."""
+    match = re.search(r"(gfx[0-9a-f]{3,4})((?:-(?:xnack|sramecc)[+-])*)\.[a-z]+$", name)
+    return TargetId(match[1], frozenset(re.findall(r"[a-z]+[+-]", match[2]))) if match else None
+
+
+def _suits(name: str, devices: Iterable[TargetId]) -> bool:
+    target = target_of_file(name)
+    return target is None or any(map(target.runs_on, devices))
+
+
+def kernel_files(folder: Path, targets: Iterable[str]) -> list[Path]:
+    """The files under `folder` that `targets` need: their own, and those that all targets share."""
+    devices = devices_for(targets)
+    return sorted(path for path in folder.rglob("*") if path.is_file() and _suits(path.name, devices))
+
+
+def is_index(name: str) -> bool:
+    """Whether a file is the one that rocBLAS opens first for some target."""
+    return re.fullmatch(r"TensileLibrary(_lazy)?(_gfx[0-9a-f]+)?\.(dat|yaml)", name) is not None
+
+
+def missing_files(names: Collection[str], device: TargetId, read: Callable[[str], bytes]) -> list[str]:
+    """What a folder with these files lacks for `device`, as names or patterns."""
+    gfx = device.processor
+    usable = [name for name in names if _suits(name, [device])]
+    indexes = sorted((name for name in usable if is_index(name)), key=len)
+    if not indexes:
+        return [f"TensileLibrary_lazy_{gfx}.dat"]
+    code = {re.sub(r"-(xnack|sramecc)[+-]", "", name) for name in usable if name.endswith((".co", ".hsaco"))}
+    if "_lazy" not in indexes[-1]:
+        return [] if any(gfx in name for name in code) else [f"Kernels.so-000-{gfx}.hsaco"]
+    missing = []
+    # The index names each part that is loaded on first use. In MessagePack no name runs into the next.
+    for part in sorted({found.decode() for found in re.findall(rb"TensileLibrary_\w+", read(indexes[-1]))}):
+        if (table := part + Path(indexes[-1]).suffix) not in names:
+            missing.append(table)
+        stem = part if part.endswith(gfx) else f"{part}_{gfx}"
+        if not {f"{stem}.co", f"{stem}.hsaco"} & code:
+            missing.append(f"{stem}.co" if stem == part else f"{stem}.hsaco")
+    if f"Kernels.so-000-{gfx}.hsaco" not in code:
+        missing.append(f"Kernels.so-000-{gfx}.hsaco")
+    return missing

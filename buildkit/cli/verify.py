@@ -1,0 +1,69 @@
+"""`buildkit verify`"""
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from buildkit.binaries.verdict import Finding, Verdict, listing
+from buildkit.binaries.verify import verify
+from buildkit.errors import VerifyError
+from buildkit.gpus import Gpu, detect, load_profiles, read_report
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path", type=Path, metavar="PATH", help="wheel, bundle folder, library or environment"
+    )
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "--arch",
+        action="append",
+        metavar="GPU",
+        help="GPUs to check for, such as gfx902 or gfx803,gfx906 (default: auto, this machine's)",
+    )
+    which.add_argument("--from", dest="report", type=Path, metavar="FILE", help="take the GPUs from a report")
+    parser.add_argument(
+        "--profiles", action="append", default=[], type=Path, metavar="DIR", help="more GPU profiles"
+    )
+    parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
+
+
+def _lines(verdict: Verdict) -> Iterator[str]:
+    # Grouped, so that one piece of advice is given once.
+    groups: dict[tuple[str, str, str], list[Finding]] = {}
+    for finding in verdict.findings:
+        groups.setdefault((finding.severity, finding.check, finding.advice), []).append(finding)
+    for (severity, _, advice), findings in groups.items():
+        for text in dict.fromkeys(map(str, findings)):
+            yield f"{severity}: {text}"
+        if advice:
+            yield f"  {advice}"
+    counts = f"Libraries read: {verdict.libraries}. Offload bundles: {verdict.bundles}."
+    yield f"{counts} Oldest platform: manylinux_{verdict.glibc.replace('.', '_')}."
+    for gpu in verdict.gpus:
+        culprits = [error.library for error in verdict.errors if error.arch in (None, gpu.arch)]
+        names = listing([name.rpartition("/")[2] for name in dict.fromkeys(culprits) if name], 3)
+        yield f"FAIL for {gpu}{': ' * bool(names)}{names}" if culprits else f"OK for {gpu}"
+    if verdict.ok:
+        yield "This comes from reading the files; `buildkit selftest` runs them on the GPU."
+
+
+def run(args: argparse.Namespace) -> int:
+    profiles = load_profiles(args.profiles)
+    archs: list[str | Gpu] = []
+    for text in args.arch or ["auto"]:
+        if text.strip().lower() == "auto":
+            machine = read_report(args.report, profiles) if args.report else detect(profiles=profiles)
+            machine.require_gpus()
+            archs += machine.gpus
+        else:
+            archs.append(text)
+    verdict = verify(args.path, archs, profiles)
+    if args.json:
+        print(json.dumps(verdict.to_json(), indent=2))
+    else:
+        for line in _lines(verdict):
+            # Names come from other people's files, and must not steer the terminal.
+            print("".join(char if char.isprintable() else "?" for char in line))
+    return 0 if verdict.ok else VerifyError.exit_code
