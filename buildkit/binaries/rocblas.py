@@ -15,6 +15,8 @@ from buildkit.binaries.targets import TargetId, devices_for
 
 OWN_NAME = "rocblas."
 _USUAL_FOLDERS = ("../../Tensile/library", "../rocblas/library")
+# A part's table marks each kernel, in MessagePack, as compiled from source (true) or from assembly (false).
+_CODE_MARKS = {".hsaco": b"sourceKernel\xc3", ".co": b"sourceKernel\xc2"}
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,16 @@ def missing_files(names: Collection[str], device: TargetId, read: Callable[[str]
     missing = []
     # The index names each part that is loaded on first use. In MessagePack no name runs into the next.
     for part in sorted({found.decode() for found in re.findall(rb"TensileLibrary_\w+", read(indexes[-1]))}):
-        if (table := part + Path(indexes[-1]).suffix) not in names:
+        table = part + Path(indexes[-1]).suffix
+        if table not in names:
             missing.append(table)
+            continue
         stem = part if part.endswith(gfx) else f"{part}_{gfx}"
-        if not {f"{stem}.co", f"{stem}.hsaco"} & code:
-            missing.append(f"{stem}.co" if stem == part else f"{stem}.hsaco")
+        if absent := {
+            stem + suffix: mark for suffix, mark in _CODE_MARKS.items() if stem + suffix not in code
+        }:
+            content = read(table)
+            missing += [name for name, mark in absent.items() if mark in content]
     if f"Kernels.so-000-{gfx}.hsaco" not in code:
         missing.append(f"Kernels.so-000-{gfx}.hsaco")
     return missing

@@ -22,8 +22,7 @@ def cannot_thin(image: Image, reason: str) -> BuildError:
 def removable(image: Image, section: Section, used: int) -> int:
     """How many bytes can go, given that offsets must stay congruent to addresses."""
     align = max([4096, *(segment.align for segment in image.segments if segment.type == raw.PT_LOAD)])
-    # One spare page keeps the two halves of the segment from sharing a page of memory.
-    return max(0, (section.size - used) // align - 1) * align
+    return (section.size - used) // align * align
 
 
 def layout_edits(image: Image, section: Section, used: int, cut: int) -> Edits:

@@ -125,7 +125,7 @@ class WheelTree(Tree):
     def read(self, path: str) -> bytes:
         wheel = self._owners[path]
         with _opened(wheel.path) as archive:
-            return archive.read(wheel.members[path].filename)
+            return archive.read(wheel.members[path])
 
     def promise(self, path: str) -> Promise | None:
         return self._owners[path].promise

@@ -1,0 +1,40 @@
+import pytest
+
+from buildkit.binaries import elf, system
+from buildkit.binaries.tables import table
+
+
+@pytest.mark.parametrize(
+    ("tag", "glibc"),
+    [
+        ("manylinux_2_28_x86_64", "2.28"),
+        ("manylinux2014_x86_64", "2.17"),
+        ("linux_x86_64", None),
+        ("any", None),
+    ],
+)
+def test_glibc_of_tag(tag, glibc):
+    assert system.glibc_of_tag(tag) == glibc
+
+
+@pytest.mark.parametrize(
+    ("version", "glibc"),
+    [
+        ("GLIBC_2.38", "2.38"),
+        ("GLIBCXX_3.4.30", "2.35"),
+        ("GLIBCXX_3.4.32", "2.39"),
+        ("CXXABI_1.3.15", "2.39"),
+        ("GLIBCXX_3.4.34", "2.42"),
+        ("CXXABI_FLOAT128", None),
+    ],
+)
+def test_the_oldest_system_with_a_version(version, glibc):
+    assert system.glibc_for(version) == glibc
+
+
+@pytest.mark.toolchain
+@pytest.mark.parametrize("soname", ["libc.so.6", "libm.so.6"])
+def test_the_symbol_table_is_the_toolchains_glibc(rocm_libraries, soname):
+    real = elf.exports_by_version(rocm_libraries / soname)
+    listed = {version: set(names.split()) for version, names in table("glibc-symbols")[soname].items()}
+    assert listed == {version: names for version, names in real.items() if names and "PRIVATE" not in version}
