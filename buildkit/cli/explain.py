@@ -12,7 +12,7 @@ from buildkit.errors import InputError
 from buildkit.gpus import parse_arch
 from buildkit.text import name_of, read_text
 
-LOG_LIMIT = 128 << 20
+LOG_LIMIT = 64 << 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

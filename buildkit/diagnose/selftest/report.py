@@ -63,7 +63,8 @@ def findings(system: dict[str, Any], results: Sequence[Result]) -> list[Finding]
         gpu = _gpu(system, result.device)
         if result.failed and gpu:
             log = f"{result.detail}\n{result.output}\nDevice: {gpu['name']}\ngcnArchName: {gpu['arch']}"
-            for finding in explain(_private(log)):
+            # Under an override that name is borrowed, which `explain` can tell only from the variable.
+            for finding in explain(f"{_private(log)}\n{system['variables']}"):
                 found.setdefault((finding.id, finding.gpu), finding)
     return list(found.values())
 
