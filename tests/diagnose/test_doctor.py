@@ -59,7 +59,9 @@ class Laptop:
 
     def install(self, version, hip, cuda):
         self.write(self.packages / "torch/__init__.py", "raise SystemExit('doctor must not import torch')")
-        self.write(self.packages / "torch/version.py", f"__version__, hip, cuda = {(version, hip, cuda)!r}")
+        plain = version.partition("+")[0]
+        self.write(self.packages / "torch/version.py", f"__version__, hip, cuda = {(plain, hip, cuda)!r}")
+        self.write(self.packages / f"torch-{version}.dist-info/METADATA", f"Name: torch\nVersion: {version}")
         return self
 
     def facts(self, **environment):
@@ -99,6 +101,12 @@ def test_a_ready_laptop_has_no_problem(laptop):
         "override",
         "torch",
     }
+
+
+def test_the_override_is_missed_when_the_wheels_may_not_set_it(laptop):
+    laptop.add("gfx902").install(*OURS)
+    assert "=9.0.0" in only(laptop.problems(BUILDKIT_NO_OVERRIDE="1"), "override", "warning")
+    assert laptop.problems(BUILDKIT_NO_OVERRIDE="0") == []
 
 
 def test_no_gpu(laptop):

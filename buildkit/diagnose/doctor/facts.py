@@ -67,6 +67,20 @@ def _read(path: Path) -> str:
     return ""
 
 
+def _number(path: Path) -> int | None:
+    with contextlib.suppress(ValueError):
+        return int(_read(path), 0)
+    return None
+
+
+def _bound(sysroot: Path) -> dict[int | None, str]:
+    return {
+        _number(folder / "device"): (folder / "driver").readlink().name
+        for folder in (sysroot / pci.DEVICES).glob("*")
+        if _number(folder / "vendor") == pci.AMD and (folder / "driver").is_symlink()
+    }
+
+
 def _device(sysroot: Path, name: str) -> DeviceFile:
     try:
         status = (sysroot / name).stat()
@@ -137,9 +151,6 @@ def gather(sysroot: Path, environment: Mapping[str, str], python: str) -> Facts:
     """The facts of the machine whose /sys, /proc, /dev and /etc are under `sysroot`."""
     nodes = kfd.read_nodes(sysroot)
     renders = [f"dev/dri/renderD{node.properties.get('drm_render_minor', 0)}" for node in nodes]
-    links = [
-        (chip, sysroot / pci.DEVICES / place / "driver") for place, chip in pci.read_devices(sysroot).items()
-    ]
     masks = _modprobe_lines(sysroot, rf"options[ \t]+amdgpu\b[^\n#]*{_MASK}")
     torch, torch_problem = _torch(python)
     return Facts(
@@ -147,10 +158,10 @@ def gather(sysroot: Path, environment: Mapping[str, str], python: str) -> Facts:
         nodes=tuple(nodes),
         driver_loaded=bool(nodes) or (sysroot / "sys/module/amdgpu").is_dir(),
         driver_blocked_by=_blocked_by(sysroot),
-        bound={chip: link.readlink().name for chip, link in links if link.is_symlink()},
+        bound=_bound(sysroot),
         devices=tuple(_device(sysroot, name) for name in ("dev/kfd", *renders)) if nodes else (),
         atomics=_atomics(sysroot),
-        mask=pci.read_number(sysroot / "sys/module/amdgpu/parameters/ppfeaturemask"),
+        mask=_number(sysroot / "sys/module/amdgpu/parameters/ppfeaturemask"),
         configured_mask=(masks[-1][0], int(masks[-1][1][1], 0)) if masks else None,
         environment=environment,
         python=python,

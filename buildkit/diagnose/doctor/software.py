@@ -8,6 +8,7 @@ from buildkit.diagnose.doctor.verdict import Status, Verdict
 from buildkit.gpus import Choice, Gpu, choose_target, load_profiles, official_choice
 from buildkit.gpus.override import VARIABLE, override_for, override_variables
 
+_OFF = ("", "0", "false", "no", "off")
 _REINSTALL = "Run the bundle's `./install.sh`, which installs its wheels and pins them."
 
 
@@ -22,8 +23,14 @@ def _choice(gpu: Gpu, facts: Facts) -> Choice:
     return managed if managed.target else official
 
 
-def _sets_itself(facts: Facts) -> bool:
+def _ours(facts: Facts) -> bool:
     return bool(facts.torch and facts.torch.targets)
+
+
+def _sets_itself(facts: Facts) -> bool:
+    """Whether the wheels' start-up hook will set the override."""
+    switches = ("BUILDKIT_NO_STARTUP", "BUILDKIT_NO_OVERRIDE")
+    return _ours(facts) and all(facts.environment.get(name, "").strip().lower() in _OFF for name in switches)
 
 
 def _export(facts: Facts) -> str:
@@ -155,6 +162,6 @@ def official_wheels(facts: Facts) -> Iterator[Verdict]:
         elif choice.target:
             message = f"{gpu.arch} may need no build: official wheels hold {choice.target}. {choice.reason}"
             yield Verdict("official-wheels", "note", message, f"Try them with override {choice.override}.")
-        elif choose_target(gpu.arch).target and not _sets_itself(facts):
+        elif choose_target(gpu.arch).target and not _ours(facts):
             message = f"PyTorch's official ROCm wheels do not serve {gpu.arch}."
             yield Verdict("official-wheels", "note", message, "Build with `buildkit wheels --arch auto`.")

@@ -3,12 +3,17 @@
 import importlib.util
 import json
 import runpy
+from importlib import metadata
 from pathlib import Path
 
 if __name__ == "__main__":
     spec = importlib.util.find_spec("torch")
     found = None
     if spec and spec.origin:
-        values = runpy.run_path(str(Path(spec.origin).with_name("version.py")))
-        found = {"version": values["__version__"], "hip": values.get("hip"), "cuda": values.get("cuda")}
+        package = Path(spec.origin).parent
+        values = runpy.run_path(str(package / "version.py"))
+        # Only the wheel's own version is sure to have the local part, which names the targets.
+        wheel = next(iter(metadata.distributions(name="torch", path=[str(package.parent)])), None)
+        version = wheel.version if wheel else values["__version__"]
+        found = {"version": version, "hip": values.get("hip"), "cuda": values.get("cuda")}
     print(json.dumps(found))

@@ -14,17 +14,22 @@ import time
 from importlib import metadata
 from typing import Any
 
+_TELLING = ("HSA_", "TORCH_BLAS_", "BUILDKIT_NO_", "BUILDKIT_MIOPEN")
+
+
+def _installed(name: str) -> str | None:
+    return next((wheel.version for wheel in metadata.distributions(name=name)), None)
+
 
 def describe(torch: Any, device: str) -> dict[str, Any]:
     count = torch.cuda.device_count() if device != "cpu" and torch.cuda.is_available() else 0
     gpus = [torch.cuda.get_device_properties(index) for index in range(count)]
-    installed = next(iter(metadata.distributions(name="bitsandbytes")), None)
     return {
         "python": platform.python_version(),
-        "torch": str(torch.__version__),
+        "torch": _installed("torch") or str(torch.__version__),
         "hip": torch.version.hip,
         "targets": torch.cuda.get_arch_list() if gpus else [],
-        "bitsandbytes": installed.version if installed else None,
+        "bitsandbytes": _installed("bitsandbytes"),
         "gpus": [
             {"name": gpu.name, "arch": getattr(gpu, "gcnArchName", None), "memory": gpu.total_memory}
             for gpu in gpus
@@ -33,7 +38,7 @@ def describe(torch: Any, device: str) -> dict[str, Any]:
         "variables": {
             name: value
             for name, value in sorted(os.environ.items())
-            if name.startswith(("HSA_", "TORCH_BLAS_")) or name.endswith("_VISIBLE_DEVICES")
+            if name.startswith(_TELLING) or name.endswith("_VISIBLE_DEVICES")
         },
     }
 
