@@ -15,6 +15,9 @@ from buildkit.errors import BuildkitError, HostError
 COMMANDS: dict[str, str] = {
     "detect": "Show the GPUs of this machine or of a saved report, and the target for each.",
     "scripts": "Write env.sh, env.fish and setup-host.sh for a GPU, without building.",
+    "index": "Write bundles into a static package index for pip and uv, and serve it on request.",
+    "export": "Write the files that run a bundle with Docker, dstack, Ray or Determined.",
+    "run": "Run a command in the environment that install.sh made.",
     "lock": "Refresh the pins of the managed toolchain (for maintainers).",
     "doctor": "Check this machine's driver, permissions, settings and PyTorch, and say how to fix them.",
     "selftest": "Compute on each GPU and compare the results with the CPU's.",

@@ -1,0 +1,53 @@
+"""install.sh, and the copy of buildkit that it installs."""
+
+import re
+import shlex
+from pathlib import Path
+
+from packaging.utils import parse_wheel_filename
+
+from buildkit.binaries.elf import version_key
+from buildkit.binaries.system import glibc_of_tag
+from buildkit.bundle.manifest import Manifest, WheelEntry
+from buildkit.bundle.own_wheel import write_own_wheel
+from buildkit.bundle.runtime.catalogue import PACKAGE
+from buildkit.bundle.wheelfile import open_wheel
+from buildkit.files import write_text
+from buildkit.toolchains.managed import PYTHON
+
+_TEMPLATE = Path(__file__).with_name("templates") / "install.sh"
+
+
+def oldest_glibc(wheels: tuple[WheelEntry, ...]) -> str:
+    """The oldest glibc on which pip takes all of them: the value for a manifest's `glibc`."""
+    tags = (tag for wheel in wheels for tag in parse_wheel_filename(wheel.file)[3])
+    return max(filter(None, (glibc_of_tag(tag.platform) for tag in tags)), key=version_key, default="2.5")
+
+
+def _has_hook(path: Path) -> bool:
+    with open_wheel(path) as wheel:
+        return f"{PACKAGE}.pth" in wheel.members
+
+
+def write_installer(out: Path, manifest: Manifest) -> list[Path]:
+    """Write install.sh and buildkit's own wheel beside the manifest's wheels, and return their paths."""
+    own = WheelEntry.of(write_own_wheel(out))
+    wheels = manifest.wheels
+    tied = any(tag.abi != "none" for wheel in wheels for tag in parse_wheel_filename(wheel.file)[3])
+    values = {
+        "PYTHON": manifest.python if tied else "",
+        "GLIBC": max(manifest.glibc, oldest_glibc(wheels), key=version_key),
+        "ROOT_PYTHON": PYTHON,
+        "OWN_WHEEL": own.file,
+        "HOOK_WHEEL": next((wheel.file for wheel in wheels if _has_hook(out / wheel.file)), ""),
+        "HAS_TORCH": "yes" if any(wheel.name == "torch" for wheel in wheels) else "",
+    }
+    words = {name: shlex.quote(value) for name, value in values.items()}
+    words["FILES"] = shlex.join(f"./{wheel.file}" for wheel in (*wheels, own))
+    words["PINS"] = shlex.join(f"{wheel.name}=={wheel.version}" for wheel in wheels)
+    words["HASHES"] = "\n    ".join(
+        f"check_hash {shlex.join([each.sha256, each.file])}" for each in (*wheels, own)
+    )
+    script = re.sub("@([A-Z_]+)@", lambda found: words[found[1]], _TEMPLATE.read_text("utf-8"))
+    write_text(out / "install.sh", script, executable=True)
+    return [out / "install.sh", out / own.file]

@@ -1,0 +1,29 @@
+"""Runs whenever Python starts in an environment with buildkit's wheels, so before the HIP runtime can.
+
+This folder is shipped as `buildkit_runtime`, with `settings.py` and two modules of `buildkit.gpus` added.
+It may use only the standard library, and as little of that as it can.
+"""
+
+import os
+import sys
+
+_started = False
+
+
+def switched_on(name: str) -> bool:
+    return os.environ.get(name, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+def start() -> None:
+    global _started
+    if _started or switched_on("BUILDKIT_NO_STARTUP"):  # a venv's lib64 link makes Python read a .pth twice
+        return
+    _started = True
+    try:
+        from . import environment, watch
+
+        sys.meta_path.insert(0, watch.TorchWatcher())
+        for name, value in environment.wanted().items():
+            os.environ.setdefault(name, value)
+    except Exception as error:  # Python itself must still start, if only to run pip.
+        sys.stderr.write(f"buildkit: the GPU's variables were not set ({error!r}). Run install.sh again.\n")

@@ -1,0 +1,26 @@
+"""`python -m buildkit_runtime`: which GPUs here the wheels serve. install.sh reads the exit code."""
+
+import sys
+
+from .environment import present
+from .settings import SETTINGS  # type: ignore[import-not-found]
+
+NO_GPU, NONE_SERVED = 3, 4
+
+
+def main() -> int:
+    archs = [arch for _, arch in present()]
+    for arch in archs:
+        if arch not in SETTINGS["gpus"]:
+            verdict = f"not served by wheels for {', '.join(SETTINGS['targets'])}"
+        else:
+            override = SETTINGS["gpus"][arch][0]
+            verdict = f"served, with override {override}" if override else "served"
+        sys.stdout.write(f"GPU {arch}: {verdict}\n")
+    if not archs:
+        return NO_GPU
+    return 0 if any(arch in SETTINGS["gpus"] for arch in archs) else NONE_SERVED
+
+
+if __name__ == "__main__":
+    sys.exit(main())

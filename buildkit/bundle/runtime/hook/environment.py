@@ -1,0 +1,42 @@
+"""The variables for the GPUs that are really present."""
+
+import os
+
+from . import switched_on
+from .settings import SETTINGS  # type: ignore[import-not-found]
+
+_SYSTEM_IDS = "/usr/share/libdrm/amdgpu.ids"
+
+
+def present() -> list[tuple[int | None, str]]:
+    """(node, arch) for each GPU. The node is None where the runtime skips the GPU."""
+    sysroot = os.environ.get("BUILDKIT_SYSROOT") or "/"
+    if not os.path.isdir(os.path.join(sysroot, "sys/class/kfd")):
+        return []
+    from pathlib import Path
+
+    from .kfd import read_nodes  # type: ignore[import-not-found]
+
+    nodes = read_nodes(Path(sysroot))
+    return [(node.number, SETTINGS["chips"].get(node.chip_id) or node.arch or "unknown") for node in nodes]
+
+
+def _for_gpus(gpus: list[tuple[int | None, str]]) -> dict[str, str]:
+    from .override import VARIABLE, override_variables  # type: ignore[import-not-found]
+
+    known = [(node, *SETTINGS["gpus"].get(arch, (None, {}))) for node, arch in gpus if node is not None]
+    variables = {name: value for _, _, more in known for name, value in more.items()}
+    # A variable for one node outranks the plain one, so setting any would overrule the user's.
+    if VARIABLE not in os.environ and not switched_on("BUILDKIT_NO_OVERRIDE"):
+        variables.update(override_variables([(node, override) for node, override, _ in known]))
+    return variables
+
+
+def wanted() -> dict[str, str]:
+    variables = dict(SETTINGS["variables"])
+    ids = os.path.join(os.path.dirname(__file__), "share", "amdgpu.ids")
+    if not os.path.exists(_SYSTEM_IDS) and os.path.exists(ids):
+        variables["AMDGPU_ASIC_ID_TABLE_PATH"] = ids
+    if gpus := present():
+        variables.update(_for_gpus(gpus))
+    return variables

@@ -1,0 +1,3 @@
+cmake_minimum_required(VERSION 3.21)
+project(runtime LANGUAGES NONE)
+install(DIRECTORY files/ DESTINATION . USE_SOURCE_PERMISSIONS)

@@ -1,0 +1,186 @@
+"""Reading and writing wheels. The same members always give the same bytes."""
+
+import base64
+import csv
+import hashlib
+import io
+import re
+import shutil
+import stat
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from email.parser import HeaderParser
+from pathlib import Path, PurePosixPath
+
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+
+from buildkit.errors import BuildError
+from buildkit.files import replacing
+
+Content = bytes | Path
+_BLOCK = 1 << 20
+
+
+@dataclass(frozen=True)
+class Wheel:
+    """An open wheel."""
+
+    path: Path
+    archive: zipfile.ZipFile
+
+    @property
+    def name(self) -> str:
+        return parse_wheel_filename(self.path.name)[0]
+
+    @property
+    def version(self) -> str:
+        return str(parse_wheel_filename(self.path.name)[1])
+
+    @property
+    def members(self) -> list[str]:
+        return [info.filename for info in self.archive.infolist() if not info.is_dir()]
+
+    @property
+    def dist_info(self) -> str:
+        found = [name for name in self.members if re.fullmatch(r"[^/]+\.dist-info/WHEEL", name)]
+        if len(found) != 1:
+            raise zipfile.BadZipFile("it must have exactly one .dist-info/WHEEL")
+        return found[0].partition("/")[0]
+
+    def text(self, name: str) -> str:
+        """A file of the .dist-info folder."""
+        return self.archive.read(f"{self.dist_info}/{name}").decode()
+
+    @property
+    def requires(self) -> list[str]:
+        return HeaderParser().parsestr(self.text("METADATA")).get_all("Requires-Dist", [])
+
+    def head(self, member: str, size: int) -> bytes:
+        with self.archive.open(member) as stream:
+            return stream.read(size)
+
+    def extract(self, member: str, path: Path) -> Path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with self.archive.open(member) as source, path.open("wb") as copy:
+            shutil.copyfileobj(source, copy, _BLOCK)
+        return path
+
+
+@contextmanager
+def open_wheel(path: Path) -> Iterator[Wheel]:
+    try:
+        parse_wheel_filename(path.name)
+        with zipfile.ZipFile(path) as archive:
+            wheel = Wheel(path, archive)
+            for name in wheel.members:
+                if name.startswith("/") or ".." in PurePosixPath(name).parts:
+                    raise zipfile.BadZipFile(f"{name} points outside it")
+            if f"{wheel.dist_info}/METADATA" not in wheel.members:
+                raise zipfile.BadZipFile("it has no METADATA")
+            yield wheel
+    except (zipfile.BadZipFile, zlib.error, InvalidWheelFilename) as error:
+        raise BuildError(f"{path} is not a valid wheel: {error}.", "Delete it and build it again.") from error
+
+
+def installed_path(member: str) -> str | None:
+    """Where a member lands under site-packages; None for scripts, headers and data, which land elsewhere."""
+    match = re.fullmatch(r"[^/]+\.data/([^/]+)/(.+)", member)
+    if match is None:
+        return member
+    return match[2] if match[1] in ("platlib", "purelib") else None
+
+
+def glibc_platform(glibc: str) -> str:
+    return f"manylinux_{glibc.replace('.', '_')}_x86_64"
+
+
+def _entry(name: str, executable: bool) -> zipfile.ZipInfo:
+    info = zipfile.ZipInfo(name)  # dated 1980
+    info.external_attr = (stat.S_IFREG | (0o755 if executable else 0o644)) << 16
+    info.compress_type = zipfile.ZIP_DEFLATED
+    return info
+
+
+def _digest(blocks: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for block in blocks:
+        digest.update(block)
+    return "sha256=" + base64.urlsafe_b64encode(digest.digest()).decode().rstrip("=")
+
+
+def _add(out: zipfile.ZipFile, info: zipfile.ZipInfo, content: Content) -> str:
+    info.file_size = len(content) if isinstance(content, bytes) else content.stat().st_size
+    opened = io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+    with opened as source, out.open(info, "w") as sink:
+
+        def written() -> Iterator[bytes]:
+            while block := source.read(_BLOCK):
+                sink.write(block)
+                yield block
+
+        return _digest(written())
+
+
+def _carry_over(out: zipfile.ZipFile, info: zipfile.ZipInfo, base: Wheel) -> str:
+    """Copy a member still compressed. zipfile has no call for it, and compressing is the slow part."""
+    old = base.archive.getinfo(info.filename)
+    info.compress_type, info.CRC = old.compress_type, old.CRC
+    info.compress_size, info.file_size = old.compress_size, old.file_size
+    assert out.fp is not None
+    info.header_offset = out.fp.tell()
+    out.fp.write(info.FileHeader())
+    with base.path.open("rb") as source:
+        source.seek(old.header_offset + 26)
+        source.seek(sum(struct.unpack("<HH", source.read(4))), io.SEEK_CUR)
+        for left in range(old.compress_size, 0, -_BLOCK):
+            out.fp.write(source.read(min(left, _BLOCK)))
+    out.filelist.append(info)
+    out.start_dir = out.fp.tell()
+    with base.archive.open(old) as stream:
+        return _digest(iter(lambda: stream.read(_BLOCK), b""))
+
+
+def write_wheel(path: Path, dist_info: str, files: Mapping[str, Content], base: Wheel | None = None) -> Path:
+    """Write `files` and the other members of `base`, with a new RECORD."""
+    record = f"{dist_info}/RECORD"
+    old = {name: base.archive.getinfo(name).external_attr >> 16 for name in base.members} if base else {}
+    names = {*old, *files} - {record, f"{record}.jws", f"{record}.p7s"}
+    rows = io.StringIO()
+    table = csv.writer(rows, lineterminator="\n")
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as out:
+        for name in sorted(names, key=lambda name: (name.startswith(f"{dist_info}/"), name)):
+            info = _entry(name, bool(old.get(name, 0) & 0o100))
+            digest = _carry_over(out, info, base) if base and name not in files else None
+            table.writerow((name, digest or _add(out, info, files[name]), info.file_size))
+        table.writerow((record, "", ""))
+        _add(out, _entry(record, False), rows.getvalue().encode())
+    return path
+
+
+def _with_headers(text: str, lines: Iterable[str], dropping: tuple[str, ...] = ()) -> bytes:
+    head, _, body = text.replace("\r\n", "\n").partition("\n\n")
+    kept = [line for line in head.rstrip("\n").split("\n") if not line.startswith(dropping)]
+    return "\n".join([*kept, *lines, "", body]).encode()
+
+
+def rewrite(
+    wheel: Wheel, folder: Path, platform: str | None, requires: Iterable[str], files: Mapping[str, Content]
+) -> Path:
+    """A copy in `folder` with more requirements and with `files` added or replaced.
+
+    `platform` None keeps the tag.
+    """
+    stem, pythons, abis, platforms = wheel.path.stem.rsplit("-", 3)
+    more = [f"Requires-Dist: {each}" for each in sorted(set(requires) - set(wheel.requires))]
+    changed = {**files, f"{wheel.dist_info}/METADATA": _with_headers(wheel.text("METADATA"), more)}
+    if platform:
+        tags = [f"Tag: {python}-{abi}-{platform}" for python in pythons.split(".") for abi in abis.split(".")]
+        changed[f"{wheel.dist_info}/WHEEL"] = _with_headers(
+            wheel.text("WHEEL"), ["Root-Is-Purelib: false", *tags], ("Tag:", "Root-Is-Purelib:")
+        )
+    path = folder / f"{stem}-{pythons}-{abis}-{platform or platforms}.whl"
+    return write_wheel(path, wheel.dist_info, changed, wheel)

@@ -1,0 +1,56 @@
+"""`buildkit run`"""
+
+import argparse
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from buildkit.errors import InputError
+from buildkit.laptop import enter
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--venv",
+        type=Path,
+        metavar="DIR",
+        help=f"the environment that install.sh made (default: the active one, else {enter.DEFAULT_VENV})",
+    )
+    parser.add_argument(
+        "--save-root",
+        type=Path,
+        metavar="FILE",
+        help="run nothing; write the runtime root to FILE, for `install.sh --root-file`",
+    )
+    parser.add_argument(
+        "--mirror", metavar="URL", help="Debian mirror for --save-root (default: this host's)"
+    )
+    parser.add_argument("words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="what to run")
+
+
+def _save_root(file: Path, mirror: str | None) -> int:
+    # Imported here because running a command must work on a host that has only the standard library.
+    from buildkit.laptop.runtime_root import runtime_toolchain, save_root
+    from buildkit.paths import cache_dir
+    from buildkit.sources.debian import Archive
+
+    if file.is_dir():
+        raise InputError(f"{file} is a folder.", f"Name a file, such as {file / 'runtime-root.tar.gz'}.")
+    archive = Archive.from_environment()
+    toolchain = runtime_toolchain(cache_dir(), replace(archive, mirror=mirror or archive.mirror))
+    if size := sum(package.file.size for package in toolchain.missing()):
+        print(f"Downloading {size / 1e6:.0f} MB of Debian packages.", flush=True)
+    save_root(toolchain.ensure().path, file)
+    print(f"Wrote the runtime root to {file}.")
+    return 0
+
+
+def run(args: argparse.Namespace) -> int:
+    words = args.words[1:] if args.words[:1] == ["--"] else args.words
+    if bool(words) == bool(args.save_root):
+        raise InputError(
+            "Give either a command or --save-root.", "For example: buildkit run -- python train.py"
+        )
+    if args.save_root:
+        return _save_root(args.save_root, args.mirror)
+    return enter.run(enter.find_venv(args.venv, os.environ), words)

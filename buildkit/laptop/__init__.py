@@ -1,0 +1,1 @@
+"""The environment that install.sh makes. All but `runtime_root` uses only the standard library."""
