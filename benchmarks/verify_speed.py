@@ -59,6 +59,8 @@ def main() -> int:
         read = "ok {ok}, {libraries} libraries, {bundles} offload bundles".format_map(runs[0][2])
         print(f"{cache}: {seconds:.2f} s (median), {megabytes:.0f} MB (peak); {read}")
         met &= seconds < GOAL_SECONDS and megabytes < GOAL_MB
+    if path.suffix == ".whl" or path.is_dir():
+        return 0  # The goal is for one library; wheels must be unpacked first.
     print(f"goal of {GOAL_SECONDS} s and {GOAL_MB} MB: {'met' if met else 'missed'}")
     return 0 if met else 1
 

@@ -77,7 +77,7 @@ def _tag(tree: Tree, path: str, library: Library, process: Process) -> Iterator[
     )
     if over:
         *_, glibc, version = over[-1]
-        names = listing([row[-1] for row in reversed(over)])
+        names = " and ".join({split_version(row[-1])[0]: row[-1] for row in over}.values())
         message = f"needs {names}, more than the wheel's tag {promise.tag} allows"
         advice = (
             f"Tag the wheel manylinux_{glibc.replace('.', '_')}, or build against older system libraries."

@@ -1,5 +1,6 @@
 """Tell what a path is, and lay it out as trees to check."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -13,6 +14,7 @@ from buildkit.binaries.wheel_tree import WheelTree, distribution_of, read_wheel,
 from buildkit.bundle.manifest import FILENAME, Manifest
 from buildkit.errors import InputError
 
+_READERS = 4  # Unpacking is nearly all of the time, and zlib lets other threads run.
 _KINDS = "Give a wheel, a bundle's folder, a library, or a Python environment."
 
 
@@ -33,7 +35,11 @@ def _wheel_trees(paths: list[Path], whole: bool) -> list[Tree]:
     providers = table("loading")["providers"]
     awaited = sorted(name for name in absent if any(fnmatchcase(name, each) for each in providers))
     incomplete = f"it requires {listing(awaited)}, which was not at hand" if awaited and not whole else ""
-    wheels = {path: read_wheel(path) for path in paths}
+    pool = ThreadPoolExecutor(_READERS)
+    try:
+        wheels = dict(zip(paths, pool.map(read_wheel, paths), strict=True))
+    finally:
+        pool.shutdown(cancel_futures=True)
     return [
         WheelTree([wheels[group[min(turn, len(group) - 1)]] for group in groups.values()], incomplete)
         for turn in range(max(map(len, groups.values())))

@@ -10,6 +10,8 @@ from buildkit.binaries.verify import verify
 from buildkit.errors import VerifyError
 from buildkit.gpus import Gpu, detect, load_profiles, read_report
 
+_MOST = 12
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -35,8 +37,10 @@ def _lines(verdict: Verdict) -> Iterator[str]:
     for finding in verdict.findings:
         groups.setdefault((finding.severity, finding.check, finding.advice), []).append(finding)
     for (severity, _, advice), findings in groups.items():
-        for text in dict.fromkeys(map(str, findings)):
-            yield f"{severity}: {text}"
+        texts = list(dict.fromkeys(map(str, findings)))
+        yield from (f"{severity}: {text}" for text in texts[:_MOST])
+        if len(texts) > _MOST:
+            yield f"{severity}: {len(texts) - _MOST} more of this kind; --json lists them all"
         if advice:
             yield f"  {advice}"
     counts = f"Libraries read: {verdict.libraries}. Offload bundles: {verdict.bundles}."

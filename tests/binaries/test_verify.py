@@ -284,3 +284,13 @@ def test_an_installed_environment(workshop, package, make_wheel, tmp_path):
         assert (verdict.kind, verdict.findings, verdict.bundles) == ("environment", (), 2)
     shutil.copy(workshop.c("libamdhip64.so.6", ""), site / "pkg")
     assert problems(verify(tmp_path / "venv", ["gfx902"])) == [("symbols", "pkg/libkernels.so")]
+
+
+def test_torchaudios_own_loading_order_and_optional_back_ends(workshop, package, make_wheel):
+    core = workshop.c("libtorchaudio.so", "int core;")
+    user = workshop.c("_torchaudio.so", "extern int core; int f(void) { return core; }", core)
+    optional = workshop.c("sox.so", "void sox_init(void); void f(void) { sox_init(); }")
+    names = ("libtorchaudio.so", "_torchaudio.so", "libtorchaudio_sox.so")
+    files = {f"torchaudio/lib/{name}": path for name, path in zip(names, (core, user, optional), strict=True)}
+    verdict = verify(make_wheel("torchaudio", {**package, **files}), ["gfx900"])
+    assert verdict.ok and problems(verdict, "exempt") == [("loading", "torchaudio/lib/libtorchaudio_sox.so")]

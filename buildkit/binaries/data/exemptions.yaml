@@ -20,6 +20,10 @@ exemptions:
     loaded: false
     reason: bitsandbytes loads it only for another maker's GPU
 
+  - files: ["torio/lib/*torio_ffmpeg*.so", "torchaudio/lib/*torchaudio_sox.so"]
+    loaded: false
+    reason: torchaudio tries it only on request, and does without it where FFmpeg or SoX is not installed
+
   - files: ["torch/test/*", "torch/bin/*test*", "torch/bin/*Test"]
     loaded: false
     reason: it is one of PyTorch's own test programs

@@ -6,6 +6,8 @@ loaded_first:
   - _rocm_sdk_*/lib/*.so*
   - torch/lib/libtorch_global_deps.so
   - torch/_C.*so
+  - torchaudio/lib/libtorchaudio.so
+  - torchaudio/lib/libctc_prefix_decoder.so
 
 # In an installed environment, a package is checked if one of its libraries needs one of these.
 gpu_stack: ["*amdhip64*", "libtorch*", "libc10*"]
