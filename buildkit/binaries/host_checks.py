@@ -37,9 +37,21 @@ def _missing_libraries(tree: Tree, path: str, names: list[str]) -> Iterator[Find
         )
 
 
+def _lacks(process: Process, name: str, version: str) -> bool:
+    provider = process.named(name)
+    defined = provider.summary.versions_defined if provider else frozenset()
+    # The loader lets a library with no versions at all satisfy any.
+    return bool(defined) and version not in defined
+
+
 def _symbols(tree: Tree, path: str, library: Library, process: Process) -> Iterator[Finding]:
-    # A version on a symbol that is left to the system is checked against the tag instead.
-    wanted = {symbol.name for symbol in library.symbols.undefined if symbol.library not in process.system}
+    # The checks of versions cover a symbol that is left to the system, or whose whole version is lacking.
+    lacking = {need for need in library.summary.version_needs if _lacks(process, *need)}
+    wanted = {
+        symbol.name
+        for symbol in library.symbols.undefined
+        if symbol.library not in process.system and (symbol.library, symbol.version) not in lacking
+    }
     for other in process.libraries.values():
         wanted = wanted - other.symbols.defined
     loaded = frozenset(process.system)
@@ -52,16 +64,16 @@ def _symbols(tree: Tree, path: str, library: Library, process: Process) -> Itera
 
 
 def _versions(tree: Tree, path: str, library: Library, process: Process) -> Iterator[Finding]:
-    for name in dict(library.summary.version_needs):
-        provider = process.named(name)
-        # The loader lets a library with no versions at all satisfy any.
-        if provider and (defined := provider.summary.versions_defined):
-            asked = [version for each, version in library.summary.version_needs if each == name]
-            if lacking := sorted(version for version in asked if version not in defined):
-                message = f"needs {listing(lacking)}, which {tree.shown(process.paths[name])} lacks"
-                advice = "Use a newer one. For a buildkit bundle on an older system, use `buildkit run`."
-                severity = _doubtful(tree) if is_system(provider) else "error"
-                yield Finding(severity, "versions", tree.shown(path), message, advice, needed=lacking[-1])
+    needs = library.summary.version_needs
+    for name in dict(needs):
+        lacking = sorted(
+            version for each, version in needs if each == name and _lacks(process, name, version)
+        )
+        if lacking:
+            message = f"needs {listing(lacking)}, which {tree.shown(process.paths[name])} lacks"
+            advice = "Use a newer one. For a buildkit bundle on an older system, use `buildkit run`."
+            severity = _doubtful(tree) if name in system.system_libraries() else "error"
+            yield Finding(severity, "versions", tree.shown(path), message, advice, needed=lacking[-1])
 
 
 def _tag(tree: Tree, path: str, library: Library, process: Process) -> Iterator[Finding]:

@@ -214,9 +214,11 @@ def test_unresolved_symbols(workshop, package, make_wheel):
 
 def test_a_shipped_library_of_the_wrong_version(workshop, package, make_wheel, tmp_path):
     builds = []
-    for version in ("V_1", "V_2"):
-        (tmp_path / "map").write_text(f"{version} {{ f; }};")
-        builds.append(workshop.c("libv.so", "void f(void) {}", f"-Wl,--version-script={tmp_path}/map"))
+    for version, function in (("V_1", "old"), ("V_2", "f")):
+        (tmp_path / "map").write_text(f"{version} {{ {function}; }};")
+        builds.append(
+            workshop.c("libv.so", f"void {function}(void) {{}}", f"-Wl,--version-script={tmp_path}/map")
+        )
     user = workshop.c("user.so", "void f(void); void g(void) { f(); }", builds[1], "-Wl,-rpath,$ORIGIN")
     (error,) = verify(
         make_wheel("pkg", {**package, "libv.so": builds[0], "user.so": user}), ["gfx900"]
