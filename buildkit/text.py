@@ -4,6 +4,7 @@ import codecs
 import difflib
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -27,6 +28,7 @@ _MARKS = (
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
 # What remains of a colour code after a web form has dropped or pictured its escape byte.
 _BROKEN_COLOURS = re.compile(r"(?:\^\[|[\u241b\ufffd\u2190])?\[[0-9]{1,2}(?:;[0-9]{1,3}){0,5}m(?!\w*\])")
+_CONTROLS = re.compile("[\x00-\x06\x10-\x19]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _LINE_ENDS = re.compile("\r{1,2}\n|[\r\x0b\x0c\x85\u2028\u2029]")
@@ -54,10 +56,16 @@ def clean(text: str) -> str:
     return _LINE_ENDS.sub("\n", _SPACES.sub(" ", _INVISIBLE.sub("", text)))
 
 
+def fold(text: str) -> str:
+    """For matching, not for showing: full-width and styled characters become plain, and trade marks go."""
+    return unicodedata.normalize("NFKC", re.sub("[\u2122\xae]", "", clean(text)))
+
+
 def decode(data: bytes, where: str = "The input") -> str:
     """Clean text from UTF-8, UTF-16, UTF-32 or Windows-1252 bytes."""
     text = data.decode(_encoding(data), "replace")
-    if "\0" in text[:1024].rstrip("\0"):
+    head = text[:1024].rstrip("\0")
+    if len(_CONTROLS.findall(head)) > max(2, len(head) // 25):
         raise InputError(f"{where} is not text.", "Unpack it if it is an archive, or save it as plain text.")
     return clean(text)
 
@@ -98,6 +106,12 @@ class _Loader(_Base):  # type: ignore[misc]
 
     yaml_implicit_resolvers: dict[str, Any] = {}  # noqa: RUF012
 
+    def construct_scalar(self, node: yaml.ScalarNode) -> Any:
+        text = super().construct_scalar(node)
+        # Editors and web pages curl the quotes, which YAML would keep as part of the value.
+        curled = not node.style and text[:1] + text[-1:] in ("\u201c\u201d", "\u2018\u2019")
+        return text[1:-1] if curled else text
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         seen = set()
         for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
@@ -136,25 +150,21 @@ def _check_size(text: str) -> None:
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)  # type: ignore[arg-type]
 
 
-def _as_typed(text: str) -> str:
-    """Undo what editors and web pages do to YAML: a code fence, tab indents and curly quotes."""
-    text = re.sub(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", r"\1\2", text, flags=re.DOTALL)
-    text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), text)
-    for opening, closing in ("\u201c\u201d", "\u2018\u2019"):
-        quoted = (
-            rf"(?m)(^ *|[:,-] +|[\[{{] *){opening}([^{opening}{closing}\n]*){closing}(?= *(?:$|[:,\]}}#]))"
-        )
-        text = re.sub(quoted, lambda found: found[1] + "'" + found[2].replace("'", "''") + "'", text)
-    return text
+def _load(text: str) -> Any:
+    try:
+        _check_size(text)
+    except yaml.YAMLError:
+        # Only after a failure, because a tab inside a block of text is part of that text.
+        text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), text)
+        _check_size(text)
+    return yaml.load(text, _Loader)
 
 
 def parse_yaml(text: str, where: str) -> Any:
     """One YAML document. Only whole numbers, true, false and null get a type: 3.10, yes and ON stay text."""
-    text = _as_typed(text)
     try:
-        _check_size(text)
-        return yaml.load(text, _Loader)
-    except (yaml.YAMLError, ValueError, KeyError, AttributeError) as error:
+        return _load(re.sub(r"(?m)^```\w* *$", "", text))
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{where}, line {mark.line + 1}" if mark else where
         parts = (getattr(error, "context", None), getattr(error, "problem", None) or str(error))
