@@ -22,7 +22,7 @@ gpus:
     generic: gfx9-4-generic
     codenames: [Aqua Vanjaram]
     products: [MI300, MI308, MI325]
-    pci_ids: [74a0-74a2, 74a5, 74a9, 74b5, 74b6, 74b9, 74bd]
+    pci_ids: [74a0-74a2, 74a5, 74a8, 74a9, 74b5, 74b6, 74bd]
   gfx950:
     elf: 0x4f
     generic: gfx9-4-generic

@@ -16,12 +16,12 @@ gpus:
   gfx1031:
     elf: 0x37
     codenames: [Navi 22, Navy Flounder]
-    products: [RX 6700, RX 6750, RX 6800M, RX 6850M]
+    products: [RX 6700, RX 6750, RX 6750 GRE, RX 6750 GRE 12GB, RX 6800M, RX 6850M]
     pci_ids: [73c0, 73c1, 73c3, 73da-73df]
   gfx1032:
     elf: 0x38
     codenames: [Navi 23, Dimgrey Cavefish]
-    products: [RX 6600, RX 6650, RX 6700S, RX 6800S, W6600]
+    products: [RX 6600, RX 6650, RX 6750 GRE, RX 6750 GRE 10GB, RX 6700S, RX 6800S, W6600]
     pci_ids: [73e0-73e3, 73e8-73ed, 73ef, 73ff]
   gfx1033:
     elf: 0x39

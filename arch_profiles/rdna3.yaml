@@ -24,7 +24,7 @@ gpus:
   gfx1102:
     elf: 0x47
     codenames: [Navi 33]
-    products: [RX 7600, RX 7650, RX 7700S, W7500, W7600]
+    products: [RX 7600, RX 7650, RX 7700S, RX 7400, W7400, W7500, W7600]
     pci_ids: [7480, 7483, 7489, 7499]
     runs: {gfx1100: best-effort}
     official_wheels: true
@@ -73,5 +73,4 @@ gpus:
     apu: true
     codenames: [Krackan 2, Krackan]
     products: [Ryzen AI 330, 820M, 840M]
-    pci_ids: [1902]
     runs: {gfx1150: superset, gfx1102: best-effort}

@@ -21,7 +21,8 @@ gpus:
     codenames: [Raven, Raven Ridge, Raven 2, Picasso, Dali]
     products: [2200G, 2400G, 3200G, 3400G, 3350G, 2200GE, 2400GE, 3200GE, 3400GE, 2200U, 2300U, 2500U, 2700U,
                2600H, 2800H, 3200U, 3250U, 3300U, 3450U, 3500U, 3580U, 3700U, 3780U, 3550H, 3750H, 200GE, 220GE,
-               240GE, 3000G, 3050U, 3150U, V1605B, V1807B, Vega 3, Vega 6, Vega 8, Vega 9, Vega 10, Vega 11]
+               240GE, 3000G, 3050U, 3150U, V1202B, V1605B, V1756B, V1807B, R1305G, R1505G, R1606G,
+               Vega 3, Vega 6, Vega 8, Vega 9, Vega 10, Vega 11]
     pci_ids: [15dd, 15d8]
     runs: {gfx900: same}
     risks: &raven

@@ -20,13 +20,6 @@ from buildkit.text import clean
 ROCMINFO_SECONDS = 20
 
 
-def _read(path: Path) -> str:
-    try:
-        return path.read_text("utf-8", "replace").strip()
-    except OSError:
-        return ""
-
-
 def _run_rocminfo(sysroot: Path) -> Machine:
     folders = [str(sysroot / "opt/rocm/bin")]
     if sysroot == Path("/"):
@@ -64,9 +57,10 @@ def _gpu_of(node: kfd.Node, agents: tuple[Gpu, ...], profiles: Profiles) -> Gpu:
     return gpu
 
 
-def _named(gpu: Gpu, profiles: Profiles) -> Gpu:
-    codenames = profiles[gpu.arch].codenames if gpu.arch in profiles else ()
-    return gpu if gpu.name or not codenames else replace(gpu, name=f"{codenames[0]} family")
+def _named(gpu: Gpu, cards: list[Gpu]) -> Gpu:
+    return replace(
+        gpu, name=gpu.name or next((card.name for card in cards if card.chip_id == gpu.chip_id), None)
+    )
 
 
 def _why_none(sysroot: Path) -> str:
@@ -86,7 +80,7 @@ def detect(sysroot: Path = Path("/"), profiles: Profiles | None = None) -> Machi
     runtime, nodes = _run_rocminfo(sysroot), kfd.read_nodes(sysroot)
     gpus = [_gpu_of(node, runtime.gpus, profiles) for node in nodes]
     gpus = gpus or [identify(agent, profiles) for agent in runtime.gpus]
-    cards = (identify(Gpu(UNKNOWN, chip_id=chip), profiles) for chip in pci.read_devices(sysroot).values())
+    cards = pci.read_devices(sysroot, profiles)
     undriven = not_among(gpus, cards)
     notes = list(runtime.notes)
     notes += [
@@ -96,12 +90,12 @@ def detect(sysroot: Path = Path("/"), profiles: Profiles | None = None) -> Machi
     ]
     if not gpus and not undriven:
         notes.append(_why_none(sysroot))
-    memory = re.search(r"MemTotal:\s*(\d+) kB", _read(sysroot / "proc/meminfo"))
+    memory = re.search(r"MemTotal:\s*(\d+) kB", pci.read_text_file(sysroot / "proc/meminfo"))
     return Machine(
-        gpus=tuple(_named(gpu, profiles) for gpu in (*gpus, *undriven)),
+        gpus=tuple(_named(gpu, cards) for gpu in (*gpus, *undriven)),
         python=f"{sys.version_info.major}.{sys.version_info.minor}",
         glibc=_glibc(),
-        kernel=_read(sysroot / "proc/sys/kernel/osrelease") or None,
+        kernel=pci.read_text_file(sysroot / "proc/sys/kernel/osrelease") or None,
         memory_bytes=int(memory[1]) << 10 if memory else None,
         notes=tuple(dict.fromkeys(notes)),
     )

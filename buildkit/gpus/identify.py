@@ -8,6 +8,11 @@ from buildkit.gpus.products import by_product
 from buildkit.gpus.profiles import Profiles, arch_of_chip
 
 
+def with_profile(gpu: Gpu, profiles: Profiles) -> Gpu:
+    """Only a recent rocminfo marks an APU as one."""
+    return replace(gpu, apu=gpu.apu or (gpu.arch in profiles and profiles[gpu.arch].apu))
+
+
 def identify(gpu: Gpu, profiles: Profiles) -> Gpu:
     """The chip id outranks the product's name, which outranks the gfx name: an override changes only that."""
     arch = arch_of_chip(gpu.chip_id, profiles)
@@ -16,7 +21,7 @@ def identify(gpu: Gpu, profiles: Profiles) -> Gpu:
         arch = meanings.pop() if len(meanings) == 1 else None
     if arch and arch != gpu.arch:
         gpu = replace(gpu, arch=arch, printed_arch=None if gpu.arch == UNKNOWN else gpu.arch)
-    return replace(gpu, apu=gpu.apu or (gpu.arch in profiles and profiles[gpu.arch].apu))
+    return with_profile(gpu, profiles)
 
 
 def misnamed(gpus: Iterable[Gpu]) -> list[str]:

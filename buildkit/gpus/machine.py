@@ -1,14 +1,21 @@
 """A machine and its GPUs, and their JSON form."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from buildkit.errors import InputError, NoGpuError
+from buildkit.text import fold
+
+T = TypeVar("T")
 
 FORMAT = 1
+DEVICE_LIMIT = 512
 UNKNOWN = "unknown"
 ARCH = r"gfx[1-9][0-9]?[0-9a-f]{2}"
+ISA = rf"{ARCH}(?::(?:xnack|sramecc)[+-])*"
 OTHER_WAYS = (
     "To build for another machine, name its GPU (`--arch gfx902`, `--arch 'RX 580'`), or run\n"
     "`buildkit detect --json > laptop.json` there and pass `--from laptop.json` here."
@@ -59,7 +66,7 @@ class Machine:
         if (top.get("format", int) or FORMAT) > FORMAT:
             raise InputError(f"{where} was written by a newer buildkit.", "Upgrade buildkit to read it.")
         return cls(
-            gpus=tuple(_gpu(_Fields(entry, where)) for entry in top.get("gpus", list) or ()),
+            gpus=tuple(_gpu(_Fields(entry, where)) for entry in limited(top.get("gpus", list) or ())),
             python=top.text("python", r"(\d\.\d{1,3})(?:\.\w+)?"),
             glibc=top.text("glibc", r"(\d\.\d{1,3})(?:\.\w+)?"),
             kernel=top.text("kernel"),
@@ -68,9 +75,19 @@ class Machine:
         )
 
 
+def limited(devices: Iterable[T]) -> list[T]:
+    kept = list(islice(devices, DEVICE_LIMIT + 1))
+    if len(kept) > DEVICE_LIMIT:
+        raise InputError(
+            f"The report lists more devices than the limit of {DEVICE_LIMIT}.",
+            "Keep one machine's report in a file.",
+        )
+    return kept
+
+
 def printable(text: str) -> str:
     """One line with no control characters, as a report's words end up on terminals."""
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in fold(text)).split())
 
 
 def modes_in(isa: str) -> dict[str, Any]:
@@ -93,6 +110,8 @@ class _Fields:
 
     def get(self, key: str, kind: type) -> Any:
         value = self.data.get(key)
+        if kind is int and (whole := re.fullmatch(r"([0-9]{1,18})(?:\.0)?", str(value))):
+            value = int(whole[1])
         if value is not None and (type(value) is not kind or (type(value) is int and not 0 <= value < 2**63)):
             raise self.bad(key, value)
         return value

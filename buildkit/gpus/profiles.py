@@ -111,7 +111,10 @@ def _environment(value: object, where: str) -> dict[str, str]:
             raise InputError(
                 f"{where} cannot set {name}.", "It follows from the target: list that under `runs`."
             )
-        _word(name, where, "[a-z_][a-z0-9_]*", "a variable's name in letters, digits and _")
+        if not (name.isascii() and name.isidentifier()):
+            raise InputError(
+                f"{where} cannot set {name!r}.", "Write a variable's name in letters, digits and _."
+            )
     return variables
 
 
@@ -149,7 +152,7 @@ def _lay_over(profiles: dict[str, Profile], path: Path) -> None:
         raise InputError(f"{path} has format {data['format']!r}.", f"This buildkit reads format {FORMAT}.")
     reject_unknown(data, ("format", "family", "defaults", "gpus"), path)
     defaults = _fields(data.get("defaults"), f"{path}: defaults")
-    if "family" in data:
+    if data.get("family"):
         defaults["family"] = _text(data["family"], f"{path}: family")
     for key, entry in _mapping(data.get("gpus"), f"{path}: gpus").items():
         arch = _arch(key, f"{path}: a key of gpus")

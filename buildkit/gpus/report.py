@@ -9,16 +9,15 @@ from pathlib import Path
 
 from buildkit.errors import InputError
 from buildkit.gpus import kfd
-from buildkit.gpus.identify import identify, misnamed, not_among
-from buildkit.gpus.machine import ARCH, UNKNOWN, Gpu, Machine, modes_in, printable
+from buildkit.gpus.identify import identify, misnamed, not_among, with_profile
+from buildkit.gpus.machine import ISA, UNKNOWN, Gpu, Machine, limited, modes_in, printable
 from buildkit.gpus.override import VARIABLE
 from buildkit.gpus.pci import parse_lspci
 from buildkit.gpus.profiles import Profiles, load_profiles
 from buildkit.gpus.rocminfo import parse_rocminfo
-from buildkit.text import clean, name_of, read_text
+from buildkit.text import fold, name_of, read_text
 
 LIMIT = 1 << 20
-_ISA = rf"{ARCH}(?::(?:xnack|sramecc)[+-])*"
 _KINDS = (
     "Give the output of `buildkit detect --json`, `rocminfo` or `lspci -nn`, or name the GPU with --arch."
 )
@@ -65,14 +64,12 @@ def _from_kfd(text: str) -> list[Gpu] | None:
 
 
 def _from_collect_env(text: str) -> list[Gpu] | None:
-    section = re.search(
-        r"(?is)GPU models and configuration:(.{0,2000}?)(?:nvidia driver|cudnn|\n\W*\n|$)", text
-    )
+    section = re.search(r"(?is)GPU models and configuration:(.{0,8000})", text)
     if not section:
         return None
     gpus = []
-    for line in section[1].splitlines():
-        isa = re.search(_ISA, line.lower())
+    for line in re.split(r"(?i)nvidia driver|cudnn|\n[ >]*\n(?![ >]*GPU \d)", section[1])[0].splitlines():
+        isa = re.search(ISA, line.lower())
         if isa or re.search(r"(?i)\b(?:amd|radeon|instinct)\b", line):
             name = printable(re.sub(r"(?i)^\W*(?:GPU \d+:)?|\(gfx.*", "", line)) or None
             arch = isa[0].partition(":")[0] if isa else UNKNOWN
@@ -82,7 +79,7 @@ def _from_collect_env(text: str) -> list[Gpu] | None:
 
 def _from_bare_names(text: str) -> list[Gpu]:
     """rocm_agent_enumerator and amdgpu-arch print a name a line. A name within prose proves nothing."""
-    names = re.findall(rf"(?m)^[ \t>`]*({_ISA})[ \t`]*$", text.lower())
+    names = re.findall(rf"(?m)^[ \t>`]*({ISA})[ \t`]*$", text.lower())
     return [Gpu(name.partition(":")[0], **modes_in(name)) for name in names]
 
 
@@ -107,15 +104,18 @@ def _fact(pattern: str, text: str) -> str | None:
 def parse_report(text: str, where: str, profiles: Profiles) -> Machine:
     if machine := _from_json(text, where):
         # A chip that the writer had no profile for may have one here.
-        known = (identify(gpu, profiles) if gpu.arch == UNKNOWN else gpu for gpu in machine.gpus)
+        known = (
+            identify(gpu, profiles) if gpu.arch == UNKNOWN else with_profile(gpu, profiles)
+            for gpu in machine.gpus
+        )
         return replace(machine, gpus=tuple(known))
-    text = clean(re.sub(r"&#?\w{2,6};", lambda entity: html.unescape(entity[0]), text))
+    text = fold(re.sub(r"&#?\w{2,6};", lambda entity: html.unescape(entity[0]), text))
     text = re.sub(r"(?i)<br ?/?>|</?(?:pre|code|p|div)>", "\n", text)
     machine = parse_rocminfo(text)
     nodes, cards, torch = _from_kfd(text), parse_lspci(text, profiles), _from_collect_env(text)
     listed = machine.gpus or nodes or torch or _from_bare_names(text)
-    gpus = _once_each((identify(gpu, profiles) for gpu in listed), where)
-    gpus += not_among(gpus, (identify(gpu, profiles) for gpu in cards or ()))
+    gpus = _once_each((identify(gpu, profiles) for gpu in limited(listed)), where)
+    gpus += not_among(gpus, cards or ())
     notes = [*machine.notes, *misnamed(gpus)]
     if not gpus and not notes:
         if nodes is None and cards is None and torch is None:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from buildkit.gpus.machine import ARCH, UNKNOWN, Gpu, Machine, modes_in, printable
+from buildkit.gpus.machine import ARCH, ISA, UNKNOWN, Gpu, Machine, modes_in, printable
 
 _GAP = r"[\s>|*`\"']{0,80}"  # between a label and its value, even across a wrapped, quoted line
 _FIELDS = re.compile(
     "|".join(
         (
             r"\bagent (?P<agent>\d+)\b",
-            rf"amdgcn-amd-amdhsa[-\u2013\u2014]+(?P<isa>{ARCH}(?::(?:xnack|sramecc)[+-])*)(?![\w-])",
+            rf"amdgcn-amd-amdhsa[-\u2013\u2014]+(?P<isa>{ISA})(?![\w-])",
             r"\bmarketing\s+name ?:(?P<product>[^\n]{0,200}?)(?=vendor name|\n|$)",
             r"\b(?:vendor|board|model|host|user|platform)\s+name ?:",
             rf"\bname ?:{_GAP}(?P<arch>{ARCH})(?![\w-])",
@@ -19,7 +19,7 @@ _FIELDS = re.compile(
             rf"\bdevice\s+type ?:{_GAP}(?P<kind>cpu|gpu|dsp|aie|npu)\b",
             rf"\bchip\s+id ?:{_GAP}(?P<chip>0x[0-9a-f]{{1,4}}|\d{{1,5}})\b",
             rf"\bmemory\s+properties ?:{_GAP}(?P<apu>apu)\b",
-            rf"\bsegment ?:{_GAP}global[^\d]{{0,200}}?(?:\d+[:\s]+)?"
+            rf"\bsegment ?:{_GAP}global[^\d]{{0,200}}?(?:\d{{1,6}}[:\s]{{1,80}})?"
             rf"size ?:{_GAP}(?P<kib>\d{{1,15}})(?=\(| ?kb)",
         )
     ),
@@ -93,7 +93,7 @@ def _notes(text: str, gpus: list[Gpu]) -> Iterator[str]:
     if failure and not gpus:
         yield failure
     elif "hsa system attributes" in lower or "hsa agents" in lower:
-        if not re.search(r"\*[ \\]*done[ \\]*\*|^\W*done\W*$", lower, re.MULTILINE):
+        if not re.search(r"\* ?done ?\\?\*|^[ >]*done *$", lower, re.MULTILINE):
             yield "The rocminfo output is cut short, so GPUs may be missing from it."
         elif not gpus:
             yield (

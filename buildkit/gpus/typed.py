@@ -1,19 +1,19 @@
 """`--arch` as people type it."""
 
 import re
-from dataclasses import replace
 
 from buildkit.errors import InputError
+from buildkit.gpus.identify import with_profile
 from buildkit.gpus.kfd import arch_name
-from buildkit.gpus.machine import ARCH, Gpu, modes_in
+from buildkit.gpus.machine import ISA, Gpu, modes_in
 from buildkit.gpus.products import by_product
 from buildkit.gpus.profiles import Profiles, load_profiles
-from buildkit.text import clean, suggest
+from buildkit.text import fold, suggest
 
 LIMIT = 1000
 _FORMS = "Give a gfx name (gfx902), a version (9.0.2) or a product (RX 580), with commas between several."
 _TECHNICAL = re.compile(
-    rf"(?<![\w.])(?:(?:amdgcn-amd-amdhsa-+)?(?P<isa>{ARCH}(?::(?:xnack|sramecc)[+-])*)"
+    rf"(?<![\w.])(?:(?:amdgcn-amd-amdhsa-+)?(?P<isa>{ISA})"
     r"|(?P<version>[1-9]\d?\.(?:1[0-5]|\d)\.(?:1[0-5]|\d)))(?![\w.:-])"
 )
 
@@ -65,11 +65,11 @@ def parse_gpus(text: str, profiles: Profiles) -> list[Gpu]:
     """The GPUs that `text` lists, each once. A well-formed gfx name passes even if no profile has it."""
     if len(text) > LIMIT:
         raise InputError(f"The list of GPUs is longer than the limit of {LIMIT} characters.", _FORMS)
-    items = re.split(r"[,;\n]|\s(?:and|[+&])\s", clean(text))
+    items = re.split(r"[,;\n]|\s(?:and|[+&])\s", fold(text))
     gpus: dict[str, Gpu] = {}
     for item in filter(None, (item.strip(" \t'\"`[]\u2018\u2019\u201c\u201d") for item in items)):
         for gpu in _item(item, profiles):
-            gpus.setdefault(gpu.arch, replace(gpu, apu=gpu.arch in profiles and profiles[gpu.arch].apu))
+            gpus.setdefault(gpu.arch, with_profile(gpu, profiles))
     if not gpus:
         raise InputError("No GPU was named.", _FORMS)
     return list(gpus.values())

@@ -1,0 +1,113 @@
+import pytest
+
+from buildkit.errors import InputError, NoGpuError, UnsupportedError
+from buildkit.gpus import Gpu, Machine, Selection, advice, detect, select, selection
+from tests.gpus.fakes import put, rocminfo
+
+PLAIN = "HSA_OVERRIDE_GFX_VERSION"
+
+
+@pytest.fixture
+def report(tmp_path):
+    return lambda *archs: put(tmp_path, "report", rocminfo(*({"name": arch} for arch in archs)))
+
+
+def overrides(chosen):
+    return {name: value for name, value in chosen.environment().items() if name.startswith(PLAIN)}
+
+
+@pytest.mark.parametrize(
+    ("archs", "targets", "variables"),
+    [
+        ("gfx900", "gfx900", {}),
+        ("gfx902 gfx90c", "gfx900", {PLAIN: "9.0.0"}),
+        ("gfx1101 gfx1036", "gfx1030 gfx1101", {f"{PLAIN}_2": "10.3.0"}),
+        ("gfx1032 gfx90c", "gfx900 gfx1030", {f"{PLAIN}_1": "10.3.0", f"{PLAIN}_2": "9.0.0"}),
+        ("gfx904 gfx902", "gfx900", {f"{PLAIN}_2": "9.0.0"}),
+    ],
+)
+def test_targets_and_overrides_of_a_report(report, archs, targets, variables):
+    chosen = select("auto", report(*archs.split()))
+    assert (chosen.targets, overrides(chosen)) == (tuple(targets.split()), variables)
+    assert chosen.unplaced_overrides() == {}
+
+
+def test_without_node_numbers_only_a_shared_target_gets_the_plain_variable():
+    assert overrides(select("gfx900,gfx902")) == {PLAIN: "9.0.0"}
+    mixed = select("gfx909,gfx1030")
+    assert (overrides(mixed), mixed.unplaced_overrides()) == ({}, {"gfx902": "9.0.0"})
+
+
+def test_arch_picks_from_a_report_and_keeps_its_facts(report):
+    chosen = select("gfx90c", report("gfx1030", "gfx90c"))
+    assert (chosen.targets, overrides(chosen)) == (("gfx900",), {f"{PLAIN}_2": "9.0.0"})
+    assert chosen.machine.memory_bytes == 16 << 30
+    assert select("gfx803", report()).targets == ("gfx803",)
+
+
+def test_profile_variables():
+    assert select("BC-250").environment()["HSA_ENABLE_SDMA"] == "0"
+    assert "HSA_ENABLE_SDMA" not in select("BC-250", available=["gfx1013"]).environment()
+    assert select("gfx900").environment()["TORCH_BLAS_PREFER_HIPBLASLT"] == "0"
+    assert select("gfx90a").environment() == {}
+
+
+def test_what_cannot_be_served(report):
+    with pytest.raises(UnsupportedError, match="gfx904 cannot be served"):
+        select("gfx900,gfx904")
+    with pytest.raises(UnsupportedError, match="workaround"):
+        select(None, report("gfx802"))
+    assert [gpu["target"] for gpu in select(None, report("gfx802", "gfx803")).gpus_json()] == [None, "gfx803"]
+
+
+def test_no_gpu_here_shows_both_other_ways(tmp_path, monkeypatch):
+    monkeypatch.setattr(selection, "detect", lambda profiles: detect(tmp_path, profiles))
+    with pytest.raises(NoGpuError, match=r"(?s)PCI bus.*--arch gfx902.*--from laptop\.json"):
+        select("auto")
+    assert select(target="gfx906").targets == ("gfx906",)
+
+
+def test_a_forced_target(report):
+    assert select("780M", target="gfx1100").choices[0].confidence == "best-effort"
+    forced = select("gfx904", target="9.0.0")
+    assert (forced.choices[0].confidence, overrides(forced)) == ("forced", {PLAIN: "9.0.0"})
+    assert "not known to be safe" in advice(forced)[0]
+    assert overrides(select(None, report("gfx1036", "gfx1101"), "gfx1100")) == {f"{PLAIN}_2": "11.0.0"}
+    with pytest.raises(UnsupportedError, match="another generation"):
+        select("gfx902", target="gfx1030")
+    with pytest.raises(UnsupportedError, match="no code for gfx902"):
+        select("gfx902", target="gfx902")
+    with pytest.raises(InputError, match="one target"):
+        select("gfx902", target="gfx900,gfx906")
+
+
+@pytest.mark.parametrize(
+    ("arch", "words"),
+    [
+        ("gfx902", "shared object initialization failed"),
+        ("gfx803", "NaN"),
+        ("gfx906", "PCIe atomics"),
+        ("gfx1103", "hangs"),
+        ("gfx1031", f"should serve gfx1031 with {PLAIN}=10.3.0"),
+        ("gfx1030", "may not need this build"),
+        ("gfx900", "flash"),
+        ("gfx900", "torch.compile"),
+    ],
+)
+def test_advice(arch, words):
+    assert sum(words in line for line in advice(select(arch))) == 1
+
+
+@pytest.mark.parametrize(
+    ("usable", "kernel", "words"),
+    [
+        (8 << 30, "6.12.1", ["can use 8.0 GiB", "--apu-memory 12"]),
+        (512 << 20, None, ["can use 0.5 GiB", "Enlarge that in the firmware"]),
+        (None, "6.8.0-45", ["Enlarge that in the firmware"]),
+        (None, "6.10.0", ["about 8.0 GiB"]),
+    ],
+)
+def test_apu_memory_advice(usable, kernel, words):
+    machine = Machine((Gpu("gfx90c", apu=True, memory_bytes=usable),), kernel=kernel, memory_bytes=16 << 30)
+    line = advice(Selection.of(machine))[0]
+    assert [word for word in words if word not in line] == []
