@@ -1,0 +1,49 @@
+"""`buildkit index`"""
+
+import argparse
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from buildkit.errors import InputError
+from buildkit.handover.index import read_indexes, write_index
+from buildkit.handover.server import IndexServer
+from buildkit.handover.simple import CONSTRAINTS, Index
+
+_HOST, _PORT = "127.0.0.1", 8503
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bundles", nargs="*", type=Path, metavar="BUNDLE", help="bundles to add")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder of the indexes")
+    parser.add_argument("--serve", action="store_true", help="serve the folder until Ctrl-C")
+    parser.add_argument("--host", metavar="ADDRESS", help=f"address to listen on (default: {_HOST})")
+    parser.add_argument("--port", type=int, help=f"port to listen on, 0 for any (default: {_PORT})")
+
+
+def _show(indexes: dict[str, Index], base: str) -> None:
+    for name, index in sorted(indexes.items()):
+        url = f"{base}{name}/"
+        print(f"{name}: {len(index.files)} wheels for Python {', '.join(index.pins)}")
+        words = ["pip", "install", "--extra-index-url", url, "-r", url + CONSTRAINTS]
+        print(f"  {shlex.join(words)}", flush=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not (args.bundles or args.serve):
+        raise InputError("No bundle was named.", "Name one, or add --serve to offer the index as it is.")
+    if not args.serve and (args.host is not None or args.port is not None):
+        raise InputError("--host and --port have no effect without --serve.", "Add --serve.")
+    if args.bundles:
+        for name in write_index(args.bundles, args.out).replaced:
+            print(f"Replaced {name}: a later bundle has other content under the same name.")
+    indexes = read_indexes(args.out)
+    if not args.serve:
+        _show(indexes, f"{args.out.resolve().as_uri()}/")
+        return 0
+    port = _PORT if args.port is None else args.port
+    with IndexServer(args.out, args.host or _HOST, port) as server, suppress(KeyboardInterrupt):
+        print(f"Serving {server.url} until Ctrl-C.")
+        _show(indexes, server.url)
+        server.serve_forever()
+    return 0
