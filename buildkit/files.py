@@ -52,8 +52,9 @@ def write_json(path: Path, value: object) -> None:
 
 
 def remove_tree(path: Path) -> None:
-    """Delete a folder if it exists, read-only subfolders included."""
-    if not path.exists():
+    """Delete a file or folder if it exists, read-only subfolders included."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
         return
     try:
         shutil.rmtree(path)

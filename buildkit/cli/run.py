@@ -38,7 +38,7 @@ def _save_root(file: Path, mirror: str | None) -> int:
         raise InputError(f"{file} is a folder.", f"Name a file, such as {file / 'runtime-root.tar.gz'}.")
     archive = Archive.from_environment()
     toolchain = runtime_toolchain(cache_dir(), replace(archive, mirror=mirror or archive.mirror))
-    if size := sum(package.file.size for package in toolchain.missing()):
+    if size := toolchain.download_bytes():
         print(f"Downloading {size / 1e6:.0f} MB of Debian packages.", flush=True)
     save_root(toolchain.ensure().path, file)
     print(f"Wrote the runtime root to {file}.")

@@ -70,11 +70,12 @@ class Sandbox:
         cwd: str = "/tmp",
         on_line: Callable[[str], None] = lambda _: None,
         on_tick: Callable[[], None] = lambda: None,
+        wrapper: Sequence[str] = (),
     ) -> str:
         """Run to the end and return the output, errors included. `on_tick` is called about once a second."""
         lines: list[str] = []
         with subprocess.Popen(
-            self.command(argv, cwd),
+            self.command([*wrapper, *argv], cwd),
             env={},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

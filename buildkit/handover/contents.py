@@ -11,6 +11,7 @@ from buildkit.files import replacing, sha256_file
 
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 TARGET = r"gfx[0-9a-z]+(-[0-9a-z]+)*"
+OWN_WHEEL = r"rocm_buildkit-[\w.+-]+\.whl"
 _AGAIN = "Copy the bundle again, or rerun `buildkit wheels`."
 
 
@@ -63,6 +64,11 @@ class Bundle:
     def label(self) -> str:
         """`gfx900`, or `gfx803-gfx906`."""
         return "-".join(sorted(set(self.manifest.targets)))
+
+    @property
+    def own_wheel(self) -> Path | None:
+        """The copy of buildkit that the bundle carries, which its manifest does not list."""
+        return max((path for path in self.path.iterdir() if re.fullmatch(OWN_WHEEL, path.name)), default=None)
 
     @property
     def pins(self) -> list[str]:

@@ -10,12 +10,14 @@ from buildkit.handover.export import Export, examples
 from buildkit.handover.templating import render
 
 
-def venv_files(bundle: Bundle, requirements: Sequence[str]) -> dict[str, str | Path]:
-    """The folder from which a container sets up /opt/venv."""
+def venv_files(bundle: Bundle, requirements: Sequence[str], *tools: Path) -> dict[str, str | Path]:
+    """The folder, seen as /setup, from which a container makes /opt/venv. `tools` are more wheels."""
     manifest = bundle.manifest
+    lines = [*options.beside(bundle, requirements), *(f"/setup/{wheel.name}" for wheel in tools)]
     return {
         "setup/make-venv.sh": render("make-venv.sh", python=manifest.python, glibc=manifest.glibc),
-        "setup/requirements.txt": "".join(f"{each}\n" for each in options.beside(bundle, requirements)),
+        "setup/requirements.txt": "".join(f"{each}\n" for each in lines),
+        **{f"setup/{wheel.name}": wheel for wheel in tools},
     }
 
 
@@ -38,7 +40,7 @@ def image_files(
             environment=environment,
         ),
         ".dockerignore": render("docker/dockerignore"),
-        **venv_files(bundle, requirements),
+        **venv_files(bundle, requirements, *filter(None, [bundle.own_wheel])),
         "setup/bundle.txt": "".join(hashed),
         **{f"setup/wheels/{wheel.file}": bundle.path / wheel.file for wheel in wheels},
     }

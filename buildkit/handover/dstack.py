@@ -8,11 +8,11 @@ from pathlib import Path
 from buildkit import gpus
 from buildkit.errors import InputError
 from buildkit.handover import options
-from buildkit.handover.contents import Bundle
+from buildkit.handover.contents import OWN_WHEEL, Bundle
 from buildkit.handover.docker import venv_files
-from buildkit.handover.export import Export, examples
+from buildkit.handover.export import Export, example, examples
 from buildkit.handover.templating import block, flow, render
-from buildkit.resources import PACKAGE, data_dir
+from buildkit.resources import PACKAGE
 
 _NAME = r"[a-z][a-z0-9-]{1,40}"
 _RESULTS = "/var/lib/buildkit"
@@ -35,8 +35,8 @@ def _mount(volume: str) -> dict[str, str]:
 
 
 def _own_source(bundle: Bundle) -> Path:
-    if carried := sorted(bundle.path.glob("rocm_buildkit-*.whl")):
-        return carried[-1]
+    if bundle.own_wheel:
+        return bundle.own_wheel
     if (PACKAGE.parent / "pyproject.toml").is_file():
         return PACKAGE.parent
     raise InputError(
@@ -51,7 +51,7 @@ def _buildkit(bundle: Bundle, source: str | None) -> tuple[str, list[object], di
         url = source if source.startswith("git+") else f"git+{source}"
         return options.public_url(_text(url, "--buildkit"), "--buildkit", ("git+https", "git+ssh")), [], {}
     path = Path(source).expanduser().resolve() if source else _own_source(bundle)
-    if path.is_file() and re.fullmatch(r"rocm_buildkit-[\w.+-]+\.whl", path.name):
+    if path.is_file() and re.fullmatch(OWN_WHEEL, path.name):
         inside = f"/opt/source/{path.name}"
         return inside, [{"local_path": path.name, "path": inside}], {path.name: path}
     if (path / "pyproject.toml").is_file() and (path / "buildkit").is_dir():
@@ -90,7 +90,7 @@ def export(
     mount = _mount(volume)
     source, uploads, carried = _buildkit(bundle, buildkit)
     index = options.index_url(_text(index_url, "--index-url")) if index_url is not None else None
-    needed = options.read_requirements(data_dir("examples") / "requirements.txt")
+    needed = options.read_requirements(example("requirements.txt"))
     name = bundle.label[:24].rstrip("-")  # dstack's names end at 41 characters
     variables = [_text(f"{key}={value}", "the variable") for key, value in bundle.environment.items()]
     files = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from buildkit.errors import InputError
 from buildkit.files import sha256_file, write_json, write_text
 from buildkit.handover.contents import copy_file
-from buildkit.resources import data_dir
+from buildkit.handover.templating import TEMPLATES
 
 FORMAT = 1
 RECORD = ".buildkit-export.json"
@@ -21,8 +21,13 @@ class Export:
     notes: tuple[str, ...] = ()
 
 
+def example(name: str) -> Path:
+    """These link to the checkout's examples/, which brings them into every wheel of buildkit."""
+    return TEMPLATES / "examples" / f"{name}.in"
+
+
 def examples(folder: str, *names: str) -> dict[str, str | Path]:
-    return {f"{folder}/{name}": data_dir("examples") / name for name in names}
+    return {f"{folder}/{name}": example(name) for name in names}
 
 
 def _recorded(folder: Path) -> dict[str, str]:

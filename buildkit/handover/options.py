@@ -80,6 +80,8 @@ def beside(bundle: Bundle, lines: Sequence[str]) -> list[Requirement]:
     """The requirements that the bundle does not meet itself. One that would replace its wheels is refused."""
     versions = {wheel.name: wheel.version for wheel in bundle.manifest.wheels}
     kept = []
+    if "torch" in versions:
+        lines = [*lines, "numpy"]  # torch does not declare it, and warns at every import without it
     for line in lines:
         try:
             requirement = Requirement(line)

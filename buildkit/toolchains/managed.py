@@ -15,6 +15,7 @@ from buildkit.engine.sandbox import Sandbox
 from buildkit.files import fingerprint, remove_tree, write_json, write_text
 from buildkit.sources.debian import Archive
 from buildkit.sources.download import Downloads
+from buildkit.toolchains.base import Rocm
 from buildkit.toolchains.debs import unpack_deb
 from buildkit.toolchains.lock import Lock, Package, load_lock
 
@@ -55,6 +56,22 @@ class ManagedToolchain:
         return fingerprint(_LAYOUT, [package.file.sha256 for package in self.lock.packages], self.lock.links)
 
     @property
+    def rocm(self) -> Rocm:
+        clang = "/usr/lib/llvm-21"
+        compiler = [self.lock.package(name).file.sha256 for name in ("clang-21", "rocm-device-libs-21")]
+        return Rocm(
+            kind="managed",
+            version=self.lock.rocm,
+            targets=self.lock.targets,
+            prefix="/usr",
+            libraries="/usr/lib/x86_64-linux-gnu",
+            clang=f"{clang}/bin",
+            device_libraries=f"{clang}/lib/clang/21/amdgcn/bitcode",
+            identity=self.identity,
+            compiler_identity=fingerprint(compiler),
+        )
+
+    @property
     def root(self) -> Root:
         return Root(self.cache / "roots" / self.identity, self.lock)
 
@@ -66,12 +83,13 @@ class ManagedToolchain:
     def downloads(self) -> Downloads:
         return Downloads(self.cache / "downloads", self.offline)
 
-    def missing(self) -> list[Package]:
-        """What is still to be downloaded."""
-        packages = () if self.ready else self.lock.packages
-        return [
-            each for each in packages if not self.downloads.path(each.file.sha256, each.file.name).exists()
-        ]
+    def download_bytes(self) -> int:
+        files = () if self.ready else (package.file for package in self.lock.packages)
+        return sum(file.size for file in files if not self.downloads.path(file.sha256, file.name).exists())
+
+    def disk_bytes(self) -> int:
+        unpacked = 0 if self.ready else sum(package.installed_size for package in self.lock.packages)
+        return self.download_bytes() + unpacked
 
     def fetch(self, advance: Advance = lambda _: None) -> list[Path]:
         def get(package: Package) -> Path:
@@ -84,9 +102,16 @@ class ManagedToolchain:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def ensure(self, advance: Advance = lambda _: None) -> Root:
-        """The root, assembled if need be. `advance` is told of each byte twice: fetched, then unpacked."""
-        root = self.root
+    def ensure(self, progress: Callable[[float], None] = lambda _: None) -> Root:
+        """The root, assembled if need be."""
+        root, done = self.root, 0
+        total = 2 * sum(package.file.size for package in self.lock.packages)  # fetched, then unpacked
+
+        def advance(size: int) -> None:
+            nonlocal done
+            done += size
+            progress(done / total)
+
         root.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{root.path}.lock"):
             if not self.ready:

@@ -5,7 +5,7 @@ base:
   suite: trixie
   packages:
     # A shell and its tools.
-    [base-files, bash, binutils, ccache, coreutils, dash, debianutils, diffutils, findutils, git, grep, gzip,
+    [base-files, bash, binutils, ca-certificates, ccache, coreutils, dash, debianutils, diffutils, findutils, git, grep, gzip,
      libc-bin, make, mawk, patch, patchelf, pkgconf, sed, tar, libmimalloc3,
      # What LLVM and ROCm link.
      libstdc++-14-dev, libdrm-amdgpu1, libdrm-dev, libedit2, libelf1t64, libffi8, libnuma-dev, libpfm4,
@@ -16,8 +16,8 @@ base:
      python3-filelock, python3-fsspec, python3-jinja2, python3-networkx, python3-sympy,
      # In place of PyTorch's submodules.
      flatbuffers-compiler, libcpp-httplib-dev, libcpuinfo-dev, libeigen3-dev, libflatbuffers-dev, libfmt-dev,
-     libfp16-dev, libfxdiv-dev, libgloo-dev, libomp-19-dev, libonnx-dev, libopenblas-openmp-dev,
-     libprotobuf-dev, libpsimd-dev, libpthreadpool-dev, libsleef-dev, libtensorpipe-dev, nlohmann-json3-dev,
+     libfp16-dev, libfxdiv-dev, libomp-19-dev, libonnx-dev, libopenblas-openmp-dev,
+     libprotobuf-dev, libpsimd-dev, libpthreadpool-dev, libsleef-dev, libtensorpipe-dev, libuv1-dev, nlohmann-json3-dev,
      protobuf-compiler, pybind11-dev,
      # torchvision's image codecs.
      libjpeg62-turbo-dev, libpng-dev, libwebp-dev]
@@ -45,6 +45,8 @@ rocm_version_from: libamdhip64-6
 # `whole` takes Debian's additions too; otherwise only upstream's tarball.
 sources:
   pytorch: {suite: trixie, whole: true}
+  # Debian's gloo library links MPI and its fabrics, which a wheel would have to carry.
+  gloo: {suite: trixie, whole: true}
   magma-rocm: {suite: sid}
   pytorch-vision: {suite: trixie}
   pytorch-audio: {suite: trixie, whole: true}

@@ -35,7 +35,7 @@ def test_experiment_pool_and_image_agree(out):
 def test_the_users_harness_version_wins(bundle, export, tmp_path):
     (tmp_path / "more.txt").write_text("Determined==0.37.0\n")
     out = export("determined", bundle, "--image", IMAGE, "--requirements", tmp_path / "more.txt")
-    assert (out / "setup/requirements.txt").read_text() == "Determined==0.37.0\n"
+    assert (out / "setup/requirements.txt").read_text() == "Determined==0.37.0\nnumpy\n"
 
 
 def test_the_trial_trains_and_reports_to_a_mock_master(out, monkeypatch, tmp_path):

@@ -94,6 +94,7 @@ def test_the_dockerfile_builds_in_a_clean_root(make_bundle, make_wheel, export, 
     bundle = make_bundle(
         needs=["typing-extensions"], tag="cp313-cp313-manylinux_2_38_x86_64", environment=variables
     )
+    make_wheel(bundle, "rocm-buildkit", "0.1.0")
     root = CleanRoot(tool("debian-13.tar"), tmp_path / "root")
 
     unfit = export("docker", make_bundle("unfit", glibc="2.99"), "--base", "debian:13-slim")
@@ -102,7 +103,7 @@ def test_the_dockerfile_builds_in_a_clean_root(make_bundle, make_wheel, export, 
     out = export("docker", bundle)
     root.build(out)
 
-    version = "python -c 'import torch, typing_extensions; print(torch.__version__)'"
+    version = "python -c 'import numpy, rocm_buildkit, torch, typing_extensions; print(torch.__version__)'"
     assert root.run(version).stdout == "2.6.0+rocm6.4.gfx900\n"
     assert root.run("id -u; printenv HSA_OVERRIDE_GFX_VERSION ODD").stdout == f"1000\n9.0.0\n{odd}\n"
     root.user = "4321:4321"

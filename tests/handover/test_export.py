@@ -1,14 +1,19 @@
 import json
+import subprocess
+import sys
+import zipfile
 
 import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from buildkit.bundle.own_wheel import write_own_wheel
 from buildkit.errors import InputError
 from buildkit.handover import options
 from buildkit.handover.export import RECORD
 from buildkit.handover.templating import flow
+from buildkit.resources import PACKAGE
 
 
 def test_edits_are_kept_unless_forced(bundle, export, buildkit, capsys):
@@ -44,7 +49,7 @@ def test_a_record_cannot_remove_files_outside_its_folder(bundle, export):
 def test_requirements_as_people_save_them(bundle, export, tmp_path):
     (tmp_path / "more.txt").write_text("# mine\r\nTorch>=2.4\r\n\r\nnumpy<3  # why\r\n", encoding="utf-16")
     out = export("docker", bundle, "--requirements", tmp_path / "more.txt")
-    assert (out / "setup/requirements.txt").read_text() == "numpy<3\n"
+    assert (out / "setup/requirements.txt").read_text() == "numpy<3\nnumpy\n"
 
 
 @pytest.mark.parametrize(
@@ -113,3 +118,13 @@ def test_any_index_url_is_usable_or_refused(pieces):
 @given(st.text().filter(str.isprintable))
 def test_text_survives_yaml(text):
     assert yaml.safe_load(f"key: {flow(text)}") == {"key": text}
+
+
+def test_the_buildkit_that_a_bundle_carries_exports_the_examples(bundle, tmp_path):
+    with zipfile.ZipFile(write_own_wheel(bundle)) as wheel:
+        wheel.extractall(tmp_path)
+    subprocess.run(
+        [sys.executable, "-m", "buildkit", "export", "docker", bundle, "--out", "o"], cwd=tmp_path, check=True
+    )
+    for name in ("mnist.py", "lora.py", "requirements.txt"):
+        assert (tmp_path / "o/work" / name).read_text() == (PACKAGE.parent / "examples" / name).read_text()

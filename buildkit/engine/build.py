@@ -1,0 +1,154 @@
+"""What a recipe's step works with: its folder, its sandbox and its log."""
+
+import json
+import shlex
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import TextIO
+
+from buildkit.engine import kit, speedup
+from buildkit.engine.report import Reporter
+from buildkit.engine.sandbox import Sandbox
+from buildkit.engine.spec import Spec
+from buildkit.engine.tuning import Tuning
+from buildkit.errors import BuildError
+from buildkit.files import remove_tree, write_text
+from buildkit.redact import redact
+
+TOP = "/build"
+SOURCE = f"{TOP}/src"
+WHEELS = f"{TOP}/wheels"
+_STATUS = "[ninja] "
+
+
+class Stopped(Exception):
+    """The run is ending, and this step was not at fault."""
+
+
+def dependency(name: str) -> str:
+    """Where a needed package's build folder is seen."""
+    return f"/buildkit/deps/{name}"
+
+
+@dataclass(frozen=True)
+class Build:
+    spec: Spec
+    folder: Path  # seen as TOP
+    sandbox: Sandbox
+    jobs: int
+    task: str
+    log: TextIO
+    reporter: Reporter
+    stop: threading.Event
+
+    @property
+    def python(self) -> str:
+        return self.spec.python.executable if self.spec.python else "/usr/bin/python3"
+
+    def host(self, inside: str) -> Path:
+        """The host's name for a path of the sandbox."""
+        path = PurePosixPath(inside)
+        binds = [bind for bind in reversed(self.sandbox.binds) if path.is_relative_to(bind.inside)]
+        return binds[0].host / path.relative_to(binds[0].inside) if binds else self.sandbox.root / inside[1:]
+
+    def run(
+        self,
+        argv: Sequence[str],
+        cwd: str = SOURCE,
+        environment: Mapping[str, str] | None = None,
+        on_line: Callable[[str], None] = lambda _: None,
+    ) -> str:
+        def note(line: str) -> None:
+            print(redact(line), file=self.log, flush=True)
+            on_line(line)
+
+        def check() -> None:
+            if self.stop.is_set():
+                raise Stopped
+
+        settings = [f"{name}={value}" for name, value in (environment or {}).items()]
+        print(redact(f"$ cd {shlex.quote(cwd)} && {shlex.join([*settings, *argv])}"), file=self.log, flush=True)
+        # Low priority keeps the desktop usable, and the kernel ends a compiler before the user's programs.
+        polite = ["nice", "-n", "10", "sh", "-c", 'echo 500 >/proc/self/oom_score_adj; exec "$@"', "sh"]
+        sandbox = self.sandbox.extended(**(environment or {}))
+        return sandbox.run(argv, cwd, note, check, wrapper=[*polite, kit.JOB, "--measure"])
+
+    def configure(
+        self, source: str, folder: str, options: Mapping[str, str], environment: Mapping[str, str] | None = None
+    ) -> dict[str, str]:
+        """Run CMake afresh, and return its cache. Objects stay: ninja remakes those whose command changed."""
+        remove_tree(self.host(f"{folder}/CMakeCache.txt"))
+        settings = {**kit.cmake_options(self.spec.rocm, self.spec.targets), **options}
+        definitions = [f"-D{name}={value}" for name, value in settings.items()]
+        self.run(["cmake", "--no-warn-unused-cli", "-S", source, "-B", folder, *definitions], source, environment)
+        self.host(f"{folder}/build.ninja").replace(self.host(f"{folder}/cmake.ninja"))
+        lines = self.host(f"{folder}/CMakeCache.txt").read_text().splitlines()
+        entries = (line.partition("=") for line in lines if line and line[0] not in "#/")
+        return {key.partition(":")[0]: value for key, _, value in entries}
+
+    def graph(self, folder: str, tuning: Tuning) -> speedup.Rewritten:
+        """Write the configured project's faster ninja file."""
+        original = self.host(f"{folder}/cmake.ninja").read_text()
+
+        def read(path: str) -> str:
+            return self.host(str(PurePosixPath(folder, path))).read_text(errors="replace")
+
+        graph = speedup.rewrite(original, folder, tuning, read)
+        hints = {
+            "megabytes": {name: megabytes for name, (_, megabytes) in tuning.costs.items()},
+            "starts_group": tuning.starts_group,
+            "without_header": tuning.without_header,
+        }
+        for name, text in {**graph.files, "hints.json": json.dumps(hints), "build.ninja": graph.ninja}.items():
+            write_text(self.host(f"{folder}/{name}"), text)
+        return graph
+
+    def ninja(
+        self, folder: str, goals: Iterable[str], tuning: Tuning, environment: Mapping[str, str] | None = None
+    ) -> None:
+        seconds = self.graph(folder, tuning).seconds
+        environment = {"NINJA_STATUS": _STATUS, "BUILDKIT_HINTS": f"{folder}/hints.json", **(environment or {})}
+        command = ["ninja", "-j", str(self.jobs), *goals]
+
+        def cost(line: str) -> float:
+            return seconds.get(line.rpartition(" ")[2], 1.0)
+
+        preview = self.sandbox.extended(**environment).run([*command, "-n"], folder).splitlines()
+        expected = [cost(line) for line in preview if line.startswith(_STATUS)]
+        done: list[float] = []
+
+        def advance(line: str) -> None:
+            if line.startswith(_STATUS):
+                done.append(cost(line))
+                share = min(1.0, sum(done) / max(sum(expected), 1.0))
+                self.reporter.progress(self.task, share, f"{len(done)}/{max(len(expected), len(done))}")
+
+        # Carrying on past a failure fills the cache, so that the run after the fix has little left to do.
+        self.run([*command, "-k", "20"], folder, environment, advance)
+
+    def fresh_wheels(self) -> str:
+        """The empty folder that this package's wheel must be written to."""
+        remove_tree(self.host(WHEELS))
+        self.host(WHEELS).mkdir()
+        return WHEELS
+
+    def require(self, found: Mapping[str, bool]) -> None:
+        """Stop if CMake quietly turned off a feature that was asked for."""
+        if missing := [name for name, present in found.items() if not present]:
+            raise BuildError(
+                f"{self.spec.name} was configured without {', '.join(missing)}.",
+                "The log says what CMake did not find. The managed toolchain has all of it.",
+            )
+
+
+@dataclass(frozen=True)
+class Step:
+    """It runs again when `inputs`, an earlier step or a step in `after` has changed, or an output is gone."""
+
+    name: str
+    run: Callable[[Build], None]
+    inputs: object = None
+    outputs: tuple[str, ...] = ()  # patterns, relative to the build folder
+    after: tuple[tuple[str, str], ...] = ()  # other packages' steps

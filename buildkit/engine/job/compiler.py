@@ -1,0 +1,95 @@
+"""One compile. Every speed-up has a way back: a header can be left out, and a group can be split."""
+
+import json
+import os
+from itertools import pairwise
+from typing import Any
+
+from . import unity
+from .command import Command, read_depfile, write_depfile
+from .pch import precompiled
+from .process import Result, pooled, record, starved
+
+DEFAULT_MEGABYTES = {"host": 700, "hip": 1300}
+
+
+class Compile:
+    def __init__(self, command: Command) -> None:
+        self.whole = command
+        self.hints: dict[str, Any] = {}
+        if os.path.exists(path := os.environ.get("BUILDKIT_HINTS", "")):
+            with open(path) as stream:
+                self.hints = json.load(stream)
+        default = DEFAULT_MEGABYTES["hip" if command.hip else "host"]
+        self.megabytes = self.hints.get("megabytes", {}).get(command.output, default)
+
+    def run(self) -> Result:
+        if not self.whole.source.endswith(unity.SUFFIX):
+            return self._single(self.whole)
+        with open(self.whole.source) as stream:
+            parts = unity.members(stream.read())
+        cuts = {0, len(parts)}
+        for index, (path, _) in enumerate(parts):
+            if path in self.hints.get("without_header", ()):
+                cuts |= {index, index + 1}
+            elif path in self.hints.get("starts_group", ()):
+                cuts.add(index)
+        pieces: list[Command] = []
+        for start, end in pairwise(sorted(cuts)):
+            if (result := self._group(parts[start:end], pieces)).code:
+                return result
+        return self._join(pieces)
+
+    def _compile(self, command: Command, *extra: str) -> Result:
+        header = precompiled(command) if command.header else None
+        flags = header.flags if header else []
+        result = pooled(command.argv(*flags, *extra), "compile", self.whole.output, self.megabytes)
+        if header and command.depfile and not result.code:
+            write_depfile(command, [*read_depfile(command.depfile), *header.inputs])
+        return result
+
+    def _single(self, command: Command) -> Result:
+        if command.header and command.source not in self.hints.get("without_header", ()):
+            result = self._compile(command, "-Wfatal-errors")
+            if not result.code or starved(result):
+                return result
+            record(kind="without_header", name=command.source, why=_first_error(result))
+        return self._compile(command._replace(header=None))
+
+    def _group(self, parts: list[tuple[str, str]], pieces: list[Command]) -> Result:
+        stem = f"{self.whole.output}.{len(pieces)}"
+        piece = self.whole._replace(source=parts[0][0], output=f"{stem}.o", depfile=f"{stem}.d")
+        if len(parts) == 1:
+            result = self._single(piece)
+        else:
+            piece = piece._replace(source=f"{stem}.cpp")
+            with open(piece.source, "w") as stream:
+                stream.writelines(text for _, text in parts)
+            result = self._compile(piece, "-Wfatal-errors")
+            os.unlink(piece.source)
+            if result.code:
+                at = unity.culprit(piece.source, parts, result.messages)
+                cut = len(parts) // 2 if at is None else max(at, 1)
+                record(kind="starts_group", name=parts[cut][0], why=_first_error(result))
+                first = self._group(parts[:cut], pieces)
+                return first if first.code else self._group(parts[cut:], pieces)
+        pieces.append(piece)
+        return result
+
+    def _join(self, pieces: list[Command]) -> Result:
+        whole, objects = self.whole, [piece.output for piece in pieces]
+        inputs = [path for piece in pieces for path in read_depfile(str(piece.depfile))]
+        write_depfile(whole, [whole.source, *(path for path in inputs if not path.startswith(whole.output))])
+        if len(objects) == 1:
+            os.replace(objects[0], whole.output)
+            result = Result(0, "")
+        else:
+            result = pooled(["ld", "-r", "-o", whole.output, *objects], "compile", whole.output, 200)
+        for path in (*objects, *(str(piece.depfile) for piece in pieces)):
+            if os.path.exists(path):
+                os.unlink(path)
+        return result
+
+
+def _first_error(result: Result) -> str:
+    return next((line[-240:] for line in result.messages.splitlines() if "error" in line), "")

@@ -1,0 +1,31 @@
+"""The text of a group of sources that are compiled as one."""
+
+import re
+from collections.abc import Iterable
+
+SUFFIX = ".group.cpp"
+_MEMBER = "// member: "
+
+
+def member(path: str, macros: Iterable[str]) -> str:
+    """One line of the group for each step, so that no macro of this source reaches the next."""
+    names = sorted(set(macros))
+    saves = "".join(f'#pragma push_macro("{name}")\n' for name in names)
+    return f'{_MEMBER}{path}\n{saves}#include "{path}"\n{saves.replace("push_macro", "pop_macro")}'
+
+
+def members(text: str) -> list[tuple[str, str]]:
+    """Each source's path, with its part of the text."""
+    return [(part.partition("\n")[0], _MEMBER + part) for part in text.split(_MEMBER)[1:]]
+
+
+def culprit(group: str, parts: list[tuple[str, str]], messages: str) -> int | None:
+    """The member that was being read at the first error."""
+    before_error = messages.partition("error:")[0]
+    lines = re.findall(rf"{re.escape(group)}:(\d+):", before_error)
+    remaining = int(lines[-1]) if lines else 0
+    for index, (_, text) in enumerate(parts if remaining else []):
+        remaining -= text.count("\n")
+        if remaining <= 0:
+            return index
+    return None

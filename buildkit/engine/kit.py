@@ -1,0 +1,119 @@
+"""What buildkit brings into the sandbox: CMake, ninja, the job wrapper, and one view of any ROCm layout."""
+
+import importlib.metadata
+import re
+import shutil
+from pathlib import Path
+from string import Template
+
+import cmake
+import ninja
+from filelock import FileLock
+
+from buildkit.engine.sandbox import Bind, Sandbox
+from buildkit.files import fingerprint, remove_tree, sha256_file, write_text
+from buildkit.toolchains.base import Rocm
+
+KIT = "/buildkit/kit"
+ROCM = f"{KIT}/rocm"
+JOB = f"{KIT}/bin/job"
+BACKENDS = f"{KIT}/backends"  # for PYTHONPATH
+_FILES = Path(__file__).with_name("kit_files")
+_BACKENDS = ("scikit_build_core", "pathspec", "packaging")  # pure Python, so any interpreter can run them
+
+
+def _write(folder: Path, rocm: Rocm, root: Path) -> None:
+    shutil.copytree(Path(__file__).with_name("job"), folder / "lib/job", ignore=shutil.ignore_patterns("*.pyc"))
+    write_text(folder / "bin/job", (_FILES / "job").read_text(), executable=True)
+    shutil.copy(Path(ninja.BIN_DIR, "ninja"), folder / "bin")
+    for name in _BACKENDS:
+        for file in importlib.metadata.files(name) or ():
+            if ".." not in file.parts and file.suffix != ".pyc":
+                (folder / "backends" / file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(file.locate(), folder / "backends" / file)
+
+    view = folder / "rocm"
+    write_text(view / "lib/cmake/hip/FindHIP.cmake", (_FILES / "FindHIP.cmake").read_text())
+    numbers = dict(zip(("major", "minor", "patch"), rocm.version.split("."), strict=True))
+    header = Template((_FILES / "rocm_version.h").read_text()).substitute(numbers)
+    write_text(view / "include/rocm-core/rocm_version.h", header)
+    write_text(view / ".info/version", f"{rocm.version}\n")
+    links = {"amdgcn/bitcode": rocm.device_libraries, "share": f"{rocm.prefix}/share", "llvm/bin": rocm.clang}
+    links |= {f"bin/{name}": f"{rocm.prefix}/bin/{name}" for name in ("hipcc", "hipconfig")}
+    links["include/hip"] = f"{rocm.prefix}/include/hip"
+    for name, target in links.items():
+        (view / name).parent.mkdir(parents=True, exist_ok=True)
+        (view / name).symlink_to(target)
+
+
+def _ensure(cache: Path, rocm: Rocm, root: Path) -> Path:
+    """Named by its content, so an upgrade of buildkit never changes the kit under a running build."""
+    files = sorted([Path(__file__), *_FILES.iterdir(), *Path(__file__).with_name("job").glob("*.py")])
+    versions = [importlib.metadata.version(name) for name in ("ninja", *_BACKENDS)]
+    folder = cache / "kits" / fingerprint([sha256_file(file) for file in files if file.is_file()], versions, rocm)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            scratch = folder.with_suffix(".part")
+            remove_tree(scratch)
+            _write(scratch, rocm, root)
+            scratch.rename(folder)
+    return folder
+
+
+def hip_version(rocm: Rocm, root: Path) -> str:
+    header = (root / rocm.prefix.lstrip("/") / "include/hip/hip_version.h").read_text()
+    return ".".join(re.findall(r"#define HIP_VERSION_(?:MAJOR|MINOR|PATCH) +(\d+)", header))
+
+
+def toolchain_sandbox(cache: Path, rocm: Rocm, root: Path, compiler_cache: Path | None = None) -> Sandbox:
+    """The root with the kit and the compiler cache. Nothing in it tells where on the host they are."""
+    compiler_cache = compiler_cache or cache / "ccache"
+    compiler_cache.mkdir(parents=True, exist_ok=True)
+    binds = [
+        Bind(_ensure(cache, rocm, root), KIT),
+        Bind(Path(cmake.CMAKE_DATA), "/buildkit/cmake"),
+        Bind(compiler_cache, "/buildkit/ccache", writable=True),
+    ]
+    environment = {
+        "PATH": f"{KIT}/bin:/buildkit/cmake/bin:{ROCM}/bin:{rocm.clang}:/usr/bin:/usr/sbin",
+        "CC": f"{rocm.clang}/clang",
+        "CXX": f"{rocm.clang}/clang++",
+        "ROCM_PATH": ROCM,
+        "HIP_PLATFORM": "amd",
+        "HIP_CLANG_PATH": rocm.clang,
+        "HIP_DEVICE_LIB_PATH": rocm.device_libraries,
+        "CPLUS_INCLUDE_PATH": f"{ROCM}/include",
+        "BUILDKIT_HIP_VERSION": hip_version(rocm, root),
+        "CMAKE_GENERATOR": "Ninja",
+        "PYTHONHASHSEED": "0",  # generated code must come out the same every time to hit the cache
+        "CCACHE_DIR": "/buildkit/ccache",
+        "CCACHE_COMPILERCHECK": f"string:{rocm.compiler_identity}",
+        "CCACHE_DEPEND": "1",
+        "CCACHE_MAXSIZE": "20G",
+        # Headers that were generated a moment ago are complete: ninja waited for them.
+        "CCACHE_SLOPPINESS": "include_file_ctime,include_file_mtime,time_macros",
+        "CCACHE_PREFIX": JOB,
+    }
+    return Sandbox(root, binds, environment)
+
+
+def cmake_options(rocm: Rocm, targets: tuple[str, ...]) -> dict[str, str]:
+    """What every CMake project needs to use this toolchain."""
+    options = {
+        "CMAKE_BUILD_TYPE": "Release",
+        "CMAKE_SUPPRESS_REGENERATION": "ON",  # it would undo the rewritten ninja file
+        **{f"CMAKE_{kind}_LINKER_FLAGS": "-fuse-ld=lld" for kind in ("EXE", "SHARED", "MODULE")},
+        "CMAKE_PREFIX_PATH": rocm.prefix,
+        "CMAKE_HIP_COMPILER": f"{rocm.clang}/clang++",
+        "CMAKE_HIP_COMPILER_ROCM_ROOT": rocm.prefix,
+        "CMAKE_HIP_COMPILER_ROCM_LIB": rocm.libraries,
+        "CMAKE_HIP_PLATFORM": "amd",
+        "CMAKE_HIP_ARCHITECTURES": ";".join(targets),
+        # Without these, HIP's CMake package asks the build machine for its GPU.
+        "GPU_TARGETS": ";".join(targets),
+        "AMDGPU_TARGETS": ";".join(targets),
+    }
+    for language in ("C", "CXX", "HIP"):
+        options[f"CMAKE_{language}_COMPILER_LAUNCHER"] = "ccache"
+    return options

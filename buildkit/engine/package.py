@@ -1,0 +1,71 @@
+"""One package's steps, with the fingerprints that decide which of them must run."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from buildkit.engine import trees
+from buildkit.engine.build import SOURCE, Build, Step
+from buildkit.engine.recipe import Recipe
+from buildkit.engine.sandbox import Bind
+from buildkit.engine.spec import Spec
+from buildkit.engine.state import State
+from buildkit.files import fingerprint, remove_tree, sha256_file
+from buildkit.sources import patching
+from buildkit.sources.base import Fetcher
+
+
+def _prepare(recipe: Recipe, fetcher: Fetcher, build: Build) -> None:
+    """Make the tree from nothing beside the real one, so that a changed patch touches only its own files."""
+    fresh = build.folder / "fresh"
+    remove_tree(fresh)
+    for place, source in build.spec.sources.items():
+        source.unpack(fetcher, fresh / place)
+        for patch in source.own_patches(fresh / place):
+            patching.apply(build.sandbox, patch, fresh / place)
+    for patch in build.spec.patches:
+        patching.apply(build.sandbox, patch, fresh)
+    (build.folder / "src").mkdir(exist_ok=True)
+    sandbox = build.sandbox.extended(Bind(fresh, SOURCE, writable=True), PYTHONDONTWRITEBYTECODE="1")
+    recipe.prepare(replace(build, sandbox=sandbox))
+    trees.merge(fresh, build.folder / "src", build.folder / "sources.json")
+
+
+def provenance(spec: Spec) -> dict[str, object]:
+    return {
+        "version": spec.version,
+        "sources": {place or ".": source.describe() for place, source in spec.sources.items()},
+        "patches": [{"name": patch.name, "sha256": sha256_file(patch)} for patch in spec.patches],
+    }
+
+
+@dataclass(frozen=True)
+class Package:
+    recipe: Recipe
+    spec: Spec
+    folder: Path
+    steps: tuple[Step, ...]
+    fingerprints: dict[str, str]  # by step
+
+    @classmethod
+    def of(cls, recipe: Recipe, spec: Spec, fetcher: Fetcher, earlier: dict[str, "Package"]) -> "Package":
+        prepare = Step("prepare", partial(_prepare, recipe, fetcher), provenance(spec), ("src", "sources.json"))
+        steps = (prepare, *recipe.steps(spec))
+        fingerprints, last = {}, fingerprint(recipe.revision, spec.folder_name)
+        for step in steps:
+            others = [earlier[name].fingerprints[other] for name, other in step.after]
+            last = fingerprints[step.name] = fingerprint(last, step.inputs, others)
+        return cls(recipe, spec, fetcher.cache / "work" / spec.folder_name, steps, fingerprints)
+
+    def pending(self) -> tuple[Step, ...]:
+        """The first step that is stale, and all that follow it."""
+        state = State(self.folder)
+        for index, step in enumerate(self.steps):
+            present = all(any(self.folder.glob(pattern)) for pattern in step.outputs)
+            if not (present and state.finished(step.name, self.fingerprints[step.name])):
+                return self.steps[index:]
+        return ()
+
+    @property
+    def wheel(self) -> Path:
+        return next(self.folder.glob("wheels/*.whl"))

@@ -1,0 +1,41 @@
+"""The interface between the engine and a package."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from buildkit.engine.build import Build, Step
+from buildkit.engine.spec import Spec
+from buildkit.sources import patching
+from buildkit.sources.base import Source
+
+
+class Recipe:
+    name: str
+    default_version: str
+    needs: tuple[str, ...] = ()  # built first, even when not asked for
+    uses: tuple[str, ...] = ()  # built first, unless skipped
+    per_python = True
+    revision = 1  # raise it when the recipe's code changes what it makes of the same inputs
+    cpu_seconds: ClassVar[float] = 60.0  # for one target, on the reference machine
+    disk_bytes: ClassVar[int] = 200 << 20
+
+    def sources(self, version: str) -> dict[str, Source]:
+        raise NotImplementedError
+
+    def patches(self, version: str, sources: dict[str, Source]) -> tuple[Path, ...]:
+        return patching.ours(self.name, version)
+
+    def check(self, spec: Spec) -> list[str]:
+        """Raise UnsupportedError for what is known not to work. Return what the user should know first."""
+        return []
+
+    def flags(self, spec: Spec) -> dict[str, str]:
+        """The build's settings, for the manifest."""
+        return {}
+
+    def prepare(self, build: Build) -> None:
+        """Change the patched source tree further. The result must not depend on the targets."""
+
+    def steps(self, spec: Spec) -> list[Step]:
+        """Those after `prepare`. The last is "wheel", and leaves one wheel in the folder of `fresh_wheels`."""
+        raise NotImplementedError

@@ -1,0 +1,146 @@
+"""Running the packages of a plan side by side, on one pool of jobs."""
+
+import json
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from buildkit.engine import usage
+from buildkit.engine.build import TOP, Build, Step, Stopped, dependency
+from buildkit.engine.job.pool import LIMITS
+from buildkit.engine.package import Package
+from buildkit.engine.report import Reporter
+from buildkit.engine.sandbox import Bind, Sandbox
+from buildkit.engine.sizing import Budget
+from buildkit.engine.state import State
+from buildkit.errors import BuildError, BuildkitError
+
+_POOL = "/buildkit/pool"
+
+
+@dataclass(frozen=True)
+class Failure:
+    package: str
+    step: str
+    error: BuildkitError | OSError
+    log: Path | None  # None if the step never ran
+
+
+@contextmanager
+def holding(folders: Sequence[Path], reporter: Reporter) -> Iterator[None]:
+    """Keep other runs out of these folders. They are taken in one order, so two runs cannot block each other."""
+    with ExitStack() as stack:
+        for folder in sorted(folders):
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(f"{folder}.lock")
+            try:
+                stack.enter_context(lock.acquire(timeout=0))
+            except Timeout:
+                reporter.notice(f"Another buildkit is working in {folder}. Waiting for it.")
+                stack.enter_context(lock.acquire(poll_interval=0.5))
+        yield
+
+
+@contextmanager
+def pooled(sandbox: Sandbox, budget: Budget) -> Iterator[tuple[Sandbox, Path]]:
+    """The sandbox with a new pool of jobs, and the file in which its jobs leave notices."""
+    with tempfile.TemporaryDirectory(prefix="buildkit-pool-") as name:
+        limits = {"slots": budget.jobs, "jobs": budget.jobs, "memory": budget.megabytes}
+        Path(name, LIMITS).write_text(json.dumps(limits))
+        Path(name, "notices").touch()
+        yield sandbox.extended(Bind(Path(name), _POOL, writable=True), BUILDKIT_POOL=_POOL), Path(name, "notices")
+
+
+def package_sandbox(sandbox: Sandbox, package: Package) -> Sandbox:
+    spec = package.spec
+    folders = {name: package.folder.with_name(need.folder_name) for name, need in spec.needs.items()}
+    for folder in (package.folder, *folders.values()):
+        folder.mkdir(parents=True, exist_ok=True)
+    return sandbox.extended(
+        Bind(package.folder, TOP, writable=True),
+        *(Bind(folder, dependency(name)) for name, folder in folders.items()),
+        *(spec.python.binds if spec.python else ()),
+        BUILDKIT_USAGE=f"{TOP}/{usage.FILENAME}",
+    )
+
+
+@dataclass
+class Runner:
+    """The caller holds the packages' folders."""
+
+    packages: Sequence[Package]
+    budget: Budget
+    reporter: Reporter
+    on_failure: Callable[[Failure], None] = lambda _: None
+    _stop: threading.Event = field(default_factory=threading.Event)
+    _done: dict[tuple[str, str], "Future[bool]"] = field(default_factory=dict)
+
+    def run(self, sandbox: Sandbox) -> list[Failure]:
+        self._done = {(each.spec.name, step.name): Future() for each in self.packages for step in each.steps}
+        with (
+            pooled(sandbox, self.budget) as (inside, notices),
+            notices.open() as news,
+            ThreadPoolExecutor(len(self.packages)) as threads,
+        ):
+            try:
+                futures = [threads.submit(self._package, package, inside) for package in self.packages]
+                running = True
+                while running:
+                    running = bool(wait(futures, timeout=0.5).not_done)
+                    for line in news.readlines():
+                        self.reporter.notice(line.rstrip())
+            finally:
+                self._stop.set()
+        return [failure for future in futures if (failure := future.result())]
+
+    def _package(self, package: Package, sandbox: Sandbox) -> Failure | None:
+        name = package.spec.name
+        try:
+            pending = package.pending()
+            for step in package.steps:
+                if step in pending and (failure := self._step(package, step, sandbox)):
+                    if not self._stop.is_set():
+                        self.on_failure(failure)
+                    return failure
+                self._done[name, step.name].set_result(True)
+        except Stopped:
+            pass
+        finally:
+            for step in package.steps:
+                if not self._done[name, step.name].done():
+                    self._done[name, step.name].set_result(False)
+        return None
+
+    def _step(self, package: Package, step: Step, sandbox: Sandbox) -> Failure | None:
+        name = package.spec.name
+        if failed := [other for other, its_step in step.after if not self._done[other, its_step].result()]:
+            return Failure(name, step.name, BuildError(f"It needs {failed[0]}, which failed."), None)
+        if self._stop.is_set():
+            raise Stopped
+        task, log = f"{name}: {step.name}", package.folder / "logs" / f"{step.name}.log"
+        self.reporter.started(task)
+        start, cpu = time.time(), time.thread_time()
+        try:
+            sandbox = package_sandbox(sandbox, package).extended(BUILDKIT_STEP=step.name)
+            state = State(package.folder)
+            state.begin([later.name for later in package.steps[package.steps.index(step) :]])
+            log.parent.mkdir(exist_ok=True)
+            with log.open("w") as stream:
+                jobs = self.budget.jobs
+                step.run(Build(package.spec, package.folder, sandbox, jobs, task, stream, self.reporter, self._stop))
+            if absent := [pattern for pattern in step.outputs if not any(package.folder.glob(pattern))]:
+                raise BuildError(f"The step ended well, but did not make {absent[0]}.")
+            usage.record_step(package.folder, step.name, start, time.thread_time() - cpu)
+            state.finish(step.name, package.fingerprints[step.name])
+        except (BuildkitError, OSError) as error:
+            self.reporter.finished(task, "failed")
+            return Failure(name, step.name, error, log)
+        self.reporter.finished(task, "done")
+        return None

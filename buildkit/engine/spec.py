@@ -1,0 +1,41 @@
+"""What is to be built for one package: frozen data, made by the plan and read by its recipe."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from buildkit.engine.sandbox import Bind
+from buildkit.files import fingerprint
+from buildkit.sources.base import Source
+from buildkit.toolchains.base import Rocm
+
+
+@dataclass(frozen=True)
+class Python:
+    """The interpreter that wheels are built for. `binds` bring it into the sandbox."""
+
+    version: str  # "3.13"
+    executable: str = "/usr/bin/python3"
+    binds: tuple[Bind, ...] = ()
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    version: str
+    targets: tuple[str, ...]
+    rocm: Rocm
+    python: Python | None  # None for a package that serves every Python
+    sources: dict[str, Source]  # by the folder of the tree that each fills; "" is the tree itself
+    patches: tuple[Path, ...] = ()
+    needs: dict[str, "Spec"] = field(default_factory=dict)
+
+    @property
+    def local_version(self) -> str:
+        return ".".join([f"rocm{self.rocm.series}", *self.targets])
+
+    @property
+    def folder_name(self) -> str:
+        """Builds that could share no object get separate folders; a changed patch or flag reuses its folder."""
+        python = self.python and self.python.version
+        key = fingerprint(self.version, self.targets, self.rocm.identity, python)
+        return "-".join([self.name, *self.targets[:2], *([f"py{python}"] if python else []), key[:8]])

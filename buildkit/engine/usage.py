@@ -1,0 +1,80 @@
+"""What a build folder has cost. Every job adds a line when it ends, so the sums hold across resumed runs."""
+
+import json
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+FILENAME = "usage.jsonl"
+_JOBS = ("compile", "header")
+
+
+@dataclass(frozen=True)
+class Record:
+    kind: str  # one of _JOBS; "command" for all that a step ran in one call; "step" for buildkit's own part
+    step: str
+    name: str
+    start: float
+    wall: float
+    cpu: float
+    mb: int
+    code: int = 0
+
+    @property
+    def end(self) -> float:
+        return self.start + self.wall
+
+    @property
+    def is_job(self) -> bool:
+        return self.kind in _JOBS
+
+
+def record_step(folder: Path, step: str, start: float, cpu: float) -> None:
+    fields = {"kind": "step", "step": step, "name": step, "start": start, "wall": time.time() - start, "cpu": cpu}
+    with (folder / FILENAME).open("a") as stream:
+        stream.write(json.dumps({**fields, "mb": 0}) + "\n")
+
+
+def lines(folder: Path) -> list[dict[str, Any]]:
+    found = []
+    path = folder / FILENAME
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        try:
+            found.append(dict(json.loads(line)))
+        except (ValueError, TypeError):
+            continue  # cut short by a kill or a full disk
+    return found
+
+
+def read(folder: Path) -> list[Record]:
+    return [Record(**line) for line in lines(folder) if line.keys() >= {"start", "wall", "cpu", "mb"}]
+
+
+def busy_seconds(records: Iterable[Record]) -> float:
+    """For how long at least one of them ran."""
+    total, reached = 0.0, 0.0
+    for record in sorted(records, key=lambda record: record.start):
+        total += max(0.0, record.end - max(record.start, reached))
+        reached = max(reached, record.end)
+    return total
+
+
+def cpu_seconds(records: list[Record]) -> float:
+    """A command's figure includes its jobs. One that was killed left none, so there the jobs count."""
+    commands = [record for record in records if record.kind == "command"]
+    return sum(
+        record.cpu
+        for record in records
+        if not (record.is_job and any(command.start <= record.start <= command.end for command in commands))
+    )
+
+
+def summary(records: list[Record]) -> dict[str, float]:
+    return {
+        "wall_seconds": round(busy_seconds(records)),
+        "cpu_seconds": round(cpu_seconds(records)),
+        "peak_job_megabytes": max((record.mb for record in records), default=0),
+        "compiled": len({record.name for record in records if record.kind == "compile" and not record.code}),
+    }

@@ -1,0 +1,42 @@
+"""The interface of every kind of source."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from buildkit.sources.debian import Archive
+from buildkit.sources.download import Downloads
+
+
+@dataclass(frozen=True)
+class Fetcher:
+    cache: Path
+    archive: Archive
+    offline: bool = False
+
+    @property
+    def downloads(self) -> Downloads:
+        return Downloads(self.cache / "downloads", self.offline)
+
+
+class Source:
+    def describe(self) -> dict[str, object]:
+        """For the plan and the manifest. It downloads nothing, and holds no credentials."""
+        raise NotImplementedError
+
+    def download_bytes(self, fetcher: Fetcher) -> int:
+        """What is still to be downloaded, as far as that is known."""
+        return 0
+
+    def pin(self, fetcher: Fetcher) -> "Source":
+        """This source with its content fixed: a branch becomes a commit, and a folder gets a fingerprint."""
+        return self
+
+    def fetch(self, fetcher: Fetcher) -> None:
+        """Bring it into the cache."""
+
+    def unpack(self, fetcher: Fetcher, destination: Path) -> None:
+        raise NotImplementedError
+
+    def own_patches(self, tree: Path) -> list[Path]:
+        """Patches that came with the source, in the unpacked `tree`."""
+        return []

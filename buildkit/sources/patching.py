@@ -1,0 +1,32 @@
+"""Finding and applying patches."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from buildkit.engine.sandbox import Bind, CommandFailed, Sandbox
+from buildkit.errors import BuildError
+from buildkit.resources import data_dir
+
+
+def ours(package: str, series: str) -> tuple[Path, ...]:
+    """The patches in patches/PACKAGE/SERIES, in the order of their names."""
+    return tuple(sorted((data_dir("patches") / package / series).glob("*.patch")))
+
+
+def users(package: str, version: str, folders: Iterable[Path]) -> tuple[Path, ...]:
+    """Those in FOLDER/PACKAGE, which serve every version, then those in FOLDER/PACKAGE/VERSION."""
+    places = (place for folder in folders for place in (folder / package, folder / package / version))
+    return tuple(patch for place in places for patch in sorted(place.glob("*.patch")))
+
+
+def apply(sandbox: Sandbox, patch: Path, tree: Path) -> None:
+    # No fuzz: a hunk that lands somewhere similar is worse than one that fails.
+    options = ["--strip=1", "--forward", "--batch", "--fuzz=0", "--no-backup-if-mismatch", "--reject-file=-"]
+    inside = sandbox.extended(Bind(tree, "/build/patching", writable=True), Bind(patch, "/build/change.patch"))
+    advice = f"Update {patch} for this source, or remove it."
+    try:
+        output = inside.run(["patch", *options, "--input=/build/change.patch"], "/build/patching")
+    except CommandFailed as failure:
+        raise BuildError(f"The patch {patch.name} does not apply:\n{failure.output.strip()}", advice) from failure
+    if "patching " not in output:
+        raise BuildError(f"The patch {patch.name} changes nothing.", advice)
