@@ -7,5 +7,5 @@ _QUERY = re.compile(r"(://[^\s?]*\?)[^\s'\"]+|(\burl: /[^\s?]*\?)[^\s'\"]+")
 
 
 def redact(text: str) -> str:
-    """Hide the user, password and query of every URL in `text`. Signed URLs keep their secret in the query."""
+    """Hide the user, password and query of every URL in `text`. A signed URL's secret is its query."""
     return _QUERY.sub(lambda match: f"{match[1] or match[2]}***", _USERINFO.sub("***@", text))

@@ -69,20 +69,28 @@ class Build:
                 raise Stopped
 
         settings = [f"{name}={value}" for name, value in (environment or {}).items()]
-        print(redact(f"$ cd {shlex.quote(cwd)} && {shlex.join([*settings, *argv])}"), file=self.log, flush=True)
+        print(
+            redact(f"$ cd {shlex.quote(cwd)} && {shlex.join([*settings, *argv])}"), file=self.log, flush=True
+        )
         # Low priority keeps the desktop usable, and the kernel ends a compiler before the user's programs.
         polite = ["nice", "-n", "10", "sh", "-c", 'echo 500 >/proc/self/oom_score_adj; exec "$@"', "sh"]
         sandbox = self.sandbox.extended(**(environment or {}))
         return sandbox.run(argv, cwd, note, check, wrapper=[*polite, kit.JOB, "--measure"])
 
     def configure(
-        self, source: str, folder: str, options: Mapping[str, str], environment: Mapping[str, str] | None = None
+        self,
+        source: str,
+        folder: str,
+        options: Mapping[str, str],
+        environment: Mapping[str, str] | None = None,
     ) -> dict[str, str]:
         """Run CMake afresh, and return its cache. Objects stay: ninja remakes those whose command changed."""
         remove_tree(self.host(f"{folder}/CMakeCache.txt"))
         settings = {**kit.cmake_options(self.spec.rocm, self.spec.targets), **options}
         definitions = [f"-D{name}={value}" for name, value in settings.items()]
-        self.run(["cmake", "--no-warn-unused-cli", "-S", source, "-B", folder, *definitions], source, environment)
+        self.run(
+            ["cmake", "--no-warn-unused-cli", "-S", source, "-B", folder, *definitions], source, environment
+        )
         self.host(f"{folder}/build.ninja").replace(self.host(f"{folder}/cmake.ninja"))
         lines = self.host(f"{folder}/CMakeCache.txt").read_text().splitlines()
         entries = (line.partition("=") for line in lines if line and line[0] not in "#/")
@@ -101,7 +109,11 @@ class Build:
             "starts_group": tuning.starts_group,
             "without_header": tuning.without_header,
         }
-        for name, text in {**graph.files, "hints.json": json.dumps(hints), "build.ninja": graph.ninja}.items():
+        for name, text in {
+            **graph.files,
+            "hints.json": json.dumps(hints),
+            "build.ninja": graph.ninja,
+        }.items():
             write_text(self.host(f"{folder}/{name}"), text)
         return graph
 
@@ -109,7 +121,11 @@ class Build:
         self, folder: str, goals: Iterable[str], tuning: Tuning, environment: Mapping[str, str] | None = None
     ) -> None:
         seconds = self.graph(folder, tuning).seconds
-        environment = {"NINJA_STATUS": _STATUS, "BUILDKIT_HINTS": f"{folder}/hints.json", **(environment or {})}
+        environment = {
+            "NINJA_STATUS": _STATUS,
+            "BUILDKIT_HINTS": f"{folder}/hints.json",
+            **(environment or {}),
+        }
         command = ["ninja", "-j", str(self.jobs), *goals]
 
         def cost(line: str) -> float:

@@ -22,8 +22,10 @@ _FILES = Path(__file__).with_name("kit_files")
 _BACKENDS = ("scikit_build_core", "pathspec", "packaging")  # pure Python, so any interpreter can run them
 
 
-def _write(folder: Path, rocm: Rocm, root: Path) -> None:
-    shutil.copytree(Path(__file__).with_name("job"), folder / "lib/job", ignore=shutil.ignore_patterns("*.pyc"))
+def _write(folder: Path, rocm: Rocm) -> None:
+    shutil.copytree(
+        Path(__file__).with_name("job"), folder / "lib/job", ignore=shutil.ignore_patterns("*.pyc")
+    )
     write_text(folder / "bin/job", (_FILES / "job").read_text(), executable=True)
     shutil.copy(Path(ninja.BIN_DIR, "ninja"), folder / "bin")
     for name in _BACKENDS:
@@ -46,17 +48,19 @@ def _write(folder: Path, rocm: Rocm, root: Path) -> None:
         (view / name).symlink_to(target)
 
 
-def _ensure(cache: Path, rocm: Rocm, root: Path) -> Path:
+def _ensure(cache: Path, rocm: Rocm) -> Path:
     """Named by its content, so an upgrade of buildkit never changes the kit under a running build."""
     files = sorted([Path(__file__), *_FILES.iterdir(), *Path(__file__).with_name("job").glob("*.py")])
     versions = [importlib.metadata.version(name) for name in ("ninja", *_BACKENDS)]
-    folder = cache / "kits" / fingerprint([sha256_file(file) for file in files if file.is_file()], versions, rocm)
+    folder = (
+        cache / "kits" / fingerprint([sha256_file(file) for file in files if file.is_file()], versions, rocm)
+    )
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
             scratch = folder.with_suffix(".part")
             remove_tree(scratch)
-            _write(scratch, rocm, root)
+            _write(scratch, rocm)
             scratch.rename(folder)
     return folder
 
@@ -71,8 +75,8 @@ def toolchain_sandbox(cache: Path, rocm: Rocm, root: Path, compiler_cache: Path 
     compiler_cache = compiler_cache or cache / "ccache"
     compiler_cache.mkdir(parents=True, exist_ok=True)
     binds = [
-        Bind(_ensure(cache, rocm, root), KIT),
-        Bind(Path(cmake.CMAKE_DATA), "/buildkit/cmake"),
+        Bind(_ensure(cache, rocm), KIT),
+        Bind(Path(str(cmake.CMAKE_DATA)), "/buildkit/cmake"),
         Bind(compiler_cache, "/buildkit/ccache", writable=True),
     ]
     environment = {

@@ -49,7 +49,9 @@ class Package:
 
     @classmethod
     def of(cls, recipe: Recipe, spec: Spec, fetcher: Fetcher, earlier: dict[str, "Package"]) -> "Package":
-        prepare = Step("prepare", partial(_prepare, recipe, fetcher), provenance(spec), ("src", "sources.json"))
+        prepare = Step(
+            "prepare", partial(_prepare, recipe, fetcher), provenance(spec), ("src", "sources.json")
+        )
         steps = (prepare, *recipe.steps(spec))
         fingerprints, last = {}, fingerprint(recipe.revision, spec.folder_name)
         for step in steps:

@@ -22,6 +22,13 @@ class Recipe:
     def sources(self, version: str) -> dict[str, Source]:
         raise NotImplementedError
 
+    def choose(
+        self, wanted: str | None, source: Source | None, needs: dict[str, Spec]
+    ) -> tuple[str, dict[str, Source]]:
+        """The version and its sources, from `--NAME VERSION` and `--source`. It downloads nothing."""
+        version = wanted or self.default_version
+        return version, {"": source} if source else self.sources(version)
+
     def patches(self, version: str, sources: dict[str, Source]) -> tuple[Path, ...]:
         return patching.ours(self.name, version)
 

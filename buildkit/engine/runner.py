@@ -55,7 +55,10 @@ def pooled(sandbox: Sandbox, budget: Budget) -> Iterator[tuple[Sandbox, Path]]:
         limits = {"slots": budget.jobs, "jobs": budget.jobs, "memory": budget.megabytes}
         Path(name, LIMITS).write_text(json.dumps(limits))
         Path(name, "notices").touch()
-        yield sandbox.extended(Bind(Path(name), _POOL, writable=True), BUILDKIT_POOL=_POOL), Path(name, "notices")
+        yield (
+            sandbox.extended(Bind(Path(name), _POOL, writable=True), BUILDKIT_POOL=_POOL),
+            Path(name, "notices"),
+        )
 
 
 def package_sandbox(sandbox: Sandbox, package: Package) -> Sandbox:
@@ -134,7 +137,11 @@ class Runner:
             log.parent.mkdir(exist_ok=True)
             with log.open("w") as stream:
                 jobs = self.budget.jobs
-                step.run(Build(package.spec, package.folder, sandbox, jobs, task, stream, self.reporter, self._stop))
+                step.run(
+                    Build(
+                        package.spec, package.folder, sandbox, jobs, task, stream, self.reporter, self._stop
+                    )
+                )
             if absent := [pattern for pattern in step.outputs if not any(package.folder.glob(pattern))]:
                 raise BuildError(f"The step ended well, but did not make {absent[0]}.")
             usage.record_step(package.folder, step.name, start, time.thread_time() - cpu)

@@ -35,7 +35,9 @@ def _for_jobs(memory: int) -> int:
 
 def parse_size(text: str) -> int:
     """Bytes from "16G", "1.5 GiB" or "512mb". Units are powers of 1024, as memory is sold."""
-    match = re.fullmatch(r"\s*([0-9]{1,9}(?:\.[0-9]{1,9})?)\s*([kmgt])(?:i?b)?\s*", text, re.IGNORECASE | re.ASCII)
+    match = re.fullmatch(
+        r"\s*([0-9]{1,9}(?:\.[0-9]{1,9})?)\s*([kmgt])(?:i?b)?\s*", text, re.IGNORECASE | re.ASCII
+    )
     if not match or not float(match[1]):
         raise InputError(f"{text!r} is not a size.", "Give a number with a unit, such as 16G or 3500M.")
     return int(float(match[1]) * _UNITS[match[2].lower()])
@@ -56,14 +58,19 @@ def _limits(sysroot: Path, controller: str, *names: str) -> Iterator[list[str]]:
 
 
 def usable_cpus(sysroot: Path = Path("/")) -> int:
-    quotas = [*_limits(sysroot, "cpu", "cpu.max"), *_limits(sysroot, "cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
+    quotas = [
+        *_limits(sysroot, "cpu", "cpu.max"),
+        *_limits(sysroot, "cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
+    ]
     shares = [math.ceil(int(quota) / int(period)) for quota, period in quotas if quota.isdigit()]
     return min([len(os.sched_getaffinity(0)), *shares])
 
 
 def usable_memory(sysroot: Path = Path("/")) -> int:
     names = ("memory.max", "memory.high", "memory.limit_in_bytes")
-    limits = [int(words[0]) for name in names for words in _limits(sysroot, "memory", name) if words[0].isdigit()]
+    limits = [
+        int(words[0]) for name in names for words in _limits(sysroot, "memory", name) if words[0].isdigit()
+    ]
     return min([psutil.virtual_memory().total, *limits])
 
 

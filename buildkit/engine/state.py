@@ -9,7 +9,7 @@ FORMAT = 1
 
 
 class State:
-    """A damaged file counts as empty: the steps run again, and ninja and the compiler cache make that cheap."""
+    """A damaged file counts as empty: the steps run again, which ninja and ccache make cheap."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / "state.json"

@@ -53,4 +53,6 @@ class Tuning:
     def header_text(self, name: str) -> str:
         """A line that names another of these headers stands for its lines."""
         lines = self.headers[name]
-        return "".join(self.header_text(line) if line in self.headers else f"#include <{line}>\n" for line in lines)
+        return "".join(
+            self.header_text(line) if line in self.headers else f"#include <{line}>\n" for line in lines
+        )

@@ -32,7 +32,14 @@ class Record:
 
 
 def record_step(folder: Path, step: str, start: float, cpu: float) -> None:
-    fields = {"kind": "step", "step": step, "name": step, "start": start, "wall": time.time() - start, "cpu": cpu}
+    fields = {
+        "kind": "step",
+        "step": step,
+        "name": step,
+        "start": start,
+        "wall": time.time() - start,
+        "cpu": cpu,
+    }
     with (folder / FILENAME).open("a") as stream:
         stream.write(json.dumps({**fields, "mb": 0}) + "\n")
 

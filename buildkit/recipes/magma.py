@@ -40,32 +40,54 @@ class Magma(Recipe):
         project = [(DATA / name).read_text() for name in ("CMakeLists.txt", "routines.yaml")]
         return [
             Step("configure", self._configure, (project, self.flags(spec)), ("out/cmake.ninja",)),
-            Step("compile", lambda build: build.ninja(BUILT, [], tuning), tuning.choices, ("out/lib/libmagma.so",)),
+            Step(
+                "compile",
+                lambda build: build.ninja(BUILT, [], tuning),
+                tuning.choices,
+                ("out/lib/libmagma.so",),
+            ),
             Step("wheel", self._wheel, outputs=("wheels/*.whl",)),
         ]
 
     def _configure(self, build: Build) -> None:
         tree = build.host(SOURCE)
         listed = re.findall(r"set\( libmagma_all(.*?)\)", (tree / "CMake.src.hip").read_text(), re.DOTALL)[0]
-        texts = {name: (tree / name).read_text(errors="replace") for name in listed.split() if ".F" not in name}
+        texts = {
+            name: (tree / name).read_text(errors="replace") for name in listed.split() if ".F" not in name
+        }
         folders = ("include", "control", "interface_hip", "magmablas_hip")
-        headers = [path.read_text(errors="replace") for folder in folders for path in (tree / folder).glob("*.h*")
-                   if path.suffix != ".cpp"]
+        headers = [
+            path.read_text(errors="replace")
+            for folder in folders
+            for path in (tree / folder).glob("*.h*")
+            if path.suffix != ".cpp"
+        ]
         routines = yaml.safe_load((DATA / "routines.yaml").read_text())
-        chosen = reachable({name.replace("?", letter) for name in routines for letter in "sdcz"}, texts, headers)
+        chosen = reachable(
+            {name.replace("?", letter) for name in routines for letter in "sdcz"}, texts, headers
+        )
         lists = {
             "HIP_SOURCES": [name for name in chosen if name.endswith(".hip.cpp")],
             "HOST_SOURCES": [name for name in chosen if not name.endswith(".hip.cpp")],
         }
-        lines = [f"set({key} {' '.join(f'{SOURCE}/{name}' for name in names)})\n" for key, names in lists.items()]
+        lines = [
+            f"set({key} {' '.join(f'{SOURCE}/{name}' for name in names)})\n" for key, names in lists.items()
+        ]
         write_text(build.host(f"{PROJECT}/sources.cmake"), "".join(lines))
         write_text(build.host(f"{PROJECT}/CMakeLists.txt"), (DATA / "CMakeLists.txt").read_text())
         build.configure(PROJECT, BUILT, self.flags(build.spec))
 
     def _wheel(self, build: Build) -> None:
         spec, project = build.spec, f"{TOP}/wheel-project"
-        values = {"version": f"{spec.version}+{spec.local_version}", "targets": ", ".join(spec.targets), "built": BUILT}
-        write_text(build.host(f"{project}/pyproject.toml"), Template((DATA / "wheel.toml").read_text()).substitute(values))
+        values = {
+            "version": f"{spec.version}+{spec.local_version}",
+            "targets": ", ".join(spec.targets),
+            "built": BUILT,
+        }
+        write_text(
+            build.host(f"{project}/pyproject.toml"),
+            Template((DATA / "wheel.toml").read_text()).substitute(values),
+        )
         write_text(build.host(f"{project}/CMakeLists.txt"), (DATA / "wheel.cmake").read_text())
         shutil.copy(build.host(f"{SOURCE}/COPYRIGHT"), build.host(project))
         hook = "import sys, scikit_build_core.build as backend; backend.build_wheel(sys.argv[1])"

@@ -66,7 +66,7 @@ class PyTorch(Recipe):
             "GLIBCXX_USE_CXX11_ABI": "1",
             "CMAKE_INSTALL_PREFIX": f"{SOURCE}/torch",
             "Python_EXECUTABLE": spec.python.executable,
-            # Without the local version, which names the target and would reach files that are the same for all.
+            # Without the local version, which names the target and would reach host-only files.
             "TORCH_BUILD_VERSION": spec.version,
             "USE_MAGMA": "ON" if "magma" in spec.needs else "OFF",
         }
@@ -107,7 +107,9 @@ class PyTorch(Recipe):
         return [
             Step("configure", self._configure, settings, ("src/build/cmake.ninja",), after("configure")),
             Step("compile", partial(ninja, OBJECTS), tuning.choices),
-            Step("link", partial(ninja, "install"), None, ("src/torch/lib/libtorch_hip.so",), after("compile")),
+            Step(
+                "link", partial(ninja, "install"), None, ("src/torch/lib/libtorch_hip.so",), after("compile")
+            ),
             Step("wheel", self._wheel, outputs=("wheels/*.whl",)),
         ]
 
@@ -116,4 +118,6 @@ class PyTorch(Recipe):
 
     def _wheel(self, build: Build) -> None:
         environment = {**self.environment(build.spec), "MAX_JOBS": str(build.jobs)}
-        build.run([build.python, "setup.py", "bdist_wheel", "--dist-dir", build.fresh_wheels()], SOURCE, environment)
+        build.run(
+            [build.python, "setup.py", "bdist_wheel", "--dist-dir", build.fresh_wheels()], SOURCE, environment
+        )

@@ -22,7 +22,9 @@ def _check_name(archive: Path, name: str) -> None:
 
 def _untar(archive: Path, folder: Path) -> None:
     if not hasattr(tarfile, "data_filter"):
-        raise HostError("This Python cannot unpack archives safely.", "Use 3.10.12, 3.11.4 or a later release.")
+        raise HostError(
+            "This Python cannot unpack archives safely.", "Use 3.10.12, 3.11.4 or a later release."
+        )
 
     def checked(member: tarfile.TarInfo, path: str) -> tarfile.TarInfo:
         _check_name(archive, member.name)

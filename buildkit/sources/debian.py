@@ -55,7 +55,7 @@ def apt_mirror(sysroot: Path = Path("/")) -> str | None:
 
 @dataclass(frozen=True)
 class Archive:
-    """`mirror` and `snapshot` are the user's choices; None takes the host's default, and "off" no snapshot."""
+    """The user's choices: None takes the host's default, and "off" no snapshot."""
 
     mirror: str | None = None
     snapshot: str | None = None

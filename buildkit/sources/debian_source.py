@@ -18,10 +18,14 @@ class DebianSource(Source):
         return {"kind": "debian", "files": files, "patches_left_out": list(self.left_out)}
 
     def download_bytes(self, fetcher: Fetcher) -> int:
-        return sum(file.size for file in self.files if not fetcher.downloads.path(file.sha256, file.name).exists())
+        return sum(
+            file.size for file in self.files if not fetcher.downloads.path(file.sha256, file.name).exists()
+        )
 
     def _paths(self, fetcher: Fetcher) -> list[Path]:
-        return [fetcher.downloads.get(file.name, file.sha256, fetcher.archive.urls(file)) for file in self.files]
+        return [
+            fetcher.downloads.get(file.name, file.sha256, fetcher.archive.urls(file)) for file in self.files
+        ]
 
     def fetch(self, fetcher: Fetcher) -> None:
         self._paths(fetcher)

@@ -22,11 +22,15 @@ def users(package: str, version: str, folders: Iterable[Path]) -> tuple[Path, ..
 def apply(sandbox: Sandbox, patch: Path, tree: Path) -> None:
     # No fuzz: a hunk that lands somewhere similar is worse than one that fails.
     options = ["--strip=1", "--forward", "--batch", "--fuzz=0", "--no-backup-if-mismatch", "--reject-file=-"]
-    inside = sandbox.extended(Bind(tree, "/build/patching", writable=True), Bind(patch, "/build/change.patch"))
+    inside = sandbox.extended(
+        Bind(tree, "/build/patching", writable=True), Bind(patch, "/build/change.patch")
+    )
     advice = f"Update {patch} for this source, or remove it."
     try:
         output = inside.run(["patch", *options, "--input=/build/change.patch"], "/build/patching")
     except CommandFailed as failure:
-        raise BuildError(f"The patch {patch.name} does not apply:\n{failure.output.strip()}", advice) from failure
+        raise BuildError(
+            f"The patch {patch.name} does not apply:\n{failure.output.strip()}", advice
+        ) from failure
     if "patching " not in output:
         raise BuildError(f"The patch {patch.name} changes nothing.", advice)

@@ -59,7 +59,12 @@ def precompiled(command: Command) -> Precompiled | None:
         passes = {"host": [*flags, "--offload-host-only"]}
         for flag in flags:
             if flag.startswith(_ARCH):
-                passes[flag[len(_ARCH) :]] = [*common, flag, "--offload-device-only", "--no-gpu-bundle-output"]
+                passes[flag[len(_ARCH) :]] = [
+                    *common,
+                    flag,
+                    "--offload-device-only",
+                    "--no-gpu-bundle-output",
+                ]
     result = Precompiled([], [])
     for side, its_flags in passes.items():
         if not (made := _ensure(command.header, its_flags)):

@@ -38,7 +38,9 @@ def measured(argv: list[str], kind: str, name: str, *, capture: bool = True) -> 
     _, status, usage = os.wait4(child, 0)
     code = os.waitstatus_to_exitcode(status)
     cpu, wall = round(usage.ru_utime + usage.ru_stime, 2), round(time.time() - start, 2)
-    record(kind=kind, name=name, start=round(start, 2), wall=wall, cpu=cpu, mb=usage.ru_maxrss >> 10, code=code)
+    record(
+        kind=kind, name=name, start=round(start, 2), wall=wall, cpu=cpu, mb=usage.ru_maxrss >> 10, code=code
+    )
     with open(messages, errors="replace") as stream:
         stream.seek(0)
         return Result(code if code >= 0 else 128 - code, stream.read())
@@ -59,7 +61,9 @@ def pooled(argv: list[str], kind: str, name: str, megabytes: int) -> Result:
         if not starved(result):
             return result
         if limits["jobs"] == 1 or megabytes >= limits["memory"]:
-            return Result(result.code, f"{result.messages}error: {name} ran out of memory even when run alone\n")
+            return Result(
+                result.code, f"{result.messages}error: {name} ran out of memory even when run alone\n"
+            )
         jobs = pool.shrink(limits["jobs"])
         notify(f"A compiler was killed for lack of memory on {name}. Carrying on with {jobs} job(s).")
         megabytes *= 2
