@@ -1,11 +1,12 @@
 """A package's speed settings, and what its files cost when they were last measured."""
 
-import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
+
+from buildkit.engine.measured import Measured
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,15 @@ class Tuning:
     @classmethod
     def load(cls, folder: Path) -> "Tuning":
         chosen = yaml.safe_load((folder / "speed.yaml").read_text())
-        measured = json.loads(path.read_text()) if (path := folder / "measured.json").exists() else {}
+        measured = Measured.load(folder)
         return cls(
             chosen["headers"],
             tuple(Rule(**rule) for rule in chosen["rules"]),
             tuple(chosen.get("harmless_macros", ())),
             chosen.get("flags", {}),
-            tuple(measured.get("starts_group", ())),
-            tuple(measured.get("without_header", ())),
-            {name: (seconds, megabytes) for name, (seconds, megabytes) in measured.get("costs", {}).items()},
+            measured.starts_group,
+            measured.without_header,
+            measured.costs,
         )
 
     @property
