@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import TextIO
 
 from buildkit.engine import kit, speedup
+from buildkit.engine.remote import Remote
 from buildkit.engine.report import Reporter
 from buildkit.engine.sandbox import Sandbox
 from buildkit.engine.spec import Spec
@@ -21,6 +22,10 @@ TOP = "/build"
 SOURCE = f"{TOP}/src"
 WHEELS = f"{TOP}/wheels"
 _STATUS = "[ninja] "
+# Low priority keeps the desktop usable, and the kernel ends a compiler before the user's programs. Where the
+# scheduler groups processes by session, `nice` counts only within the group, so the group is lowered too.
+_YIELD = "{ echo 10 >/proc/self/autogroup; echo 500 >/proc/self/oom_score_adj; } 2>/dev/null"
+_POLITE = ("nice", "-n", "10", "sh", "-c", f'{_YIELD}; exec "$@"', "sh")
 
 
 class Stopped(Exception):
@@ -42,6 +47,7 @@ class Build:
     log: TextIO
     reporter: Reporter
     stop: threading.Event
+    remote: Remote | None = None
 
     @property
     def python(self) -> str:
@@ -72,10 +78,8 @@ class Build:
         print(
             redact(f"$ cd {shlex.quote(cwd)} && {shlex.join([*settings, *argv])}"), file=self.log, flush=True
         )
-        # Low priority keeps the desktop usable, and the kernel ends a compiler before the user's programs.
-        polite = ["nice", "-n", "10", "sh", "-c", 'echo 500 >/proc/self/oom_score_adj; exec "$@"', "sh"]
         sandbox = self.sandbox.extended(**(environment or {}))
-        return sandbox.run(argv, cwd, note, check, wrapper=[*polite, kit.JOB, "--measure"])
+        return sandbox.run(argv, cwd, note, check, wrapper=[*_POLITE, kit.JOB, "--measure"])
 
     def configure(
         self,
@@ -120,16 +124,18 @@ class Build:
     def ninja(
         self, folder: str, goals: Iterable[str], tuning: Tuning, environment: Mapping[str, str] | None = None
     ) -> None:
-        seconds = self.graph(folder, tuning).seconds
+        graph, goals = self.graph(folder, tuning), list(goals)
         environment = {
             "NINJA_STATUS": _STATUS,
             "BUILDKIT_HINTS": f"{folder}/hints.json",
             **(environment or {}),
         }
+        if self.remote:
+            self.remote.fill_cache(self, folder, goals, environment, graph)
         command = ["ninja", "-j", str(self.jobs), *goals]
 
         def cost(line: str) -> float:
-            return seconds.get(line.rpartition(" ")[2], 1.0)
+            return graph.seconds.get(line.rpartition(" ")[2], 1.0)
 
         preview = self.sandbox.extended(**environment).run([*command, "-n"], folder).splitlines()
         expected = [cost(line) for line in preview if line.startswith(_STATUS)]

@@ -23,6 +23,7 @@ def _prepare(recipe: Recipe, fetcher: Fetcher, build: Build) -> None:
         source.unpack(fetcher, fresh / place)
         for patch in source.own_patches(fresh / place):
             patching.apply(build.sandbox, patch, fresh / place)
+    fresh.mkdir(exist_ok=True)
     for patch in build.spec.patches:
         patching.apply(build.sandbox, patch, fresh)
     (build.folder / "src").mkdir(exist_ok=True)

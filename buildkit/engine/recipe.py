@@ -44,5 +44,5 @@ class Recipe:
         """Change the patched source tree further. The result must not depend on the targets."""
 
     def steps(self, spec: Spec) -> list[Step]:
-        """Those after `prepare`. The last is "wheel", and leaves one wheel in the folder of `fresh_wheels`."""
+        """Those after `prepare`. The last is "wheel", and leaves one wheel in `fresh_wheels`."""
         raise NotImplementedError

@@ -16,6 +16,7 @@ from buildkit.engine import usage
 from buildkit.engine.build import TOP, Build, Step, Stopped, dependency
 from buildkit.engine.job.pool import LIMITS
 from buildkit.engine.package import Package
+from buildkit.engine.remote import Remote
 from buildkit.engine.report import Reporter
 from buildkit.engine.sandbox import Bind, Sandbox
 from buildkit.engine.sizing import Budget
@@ -35,7 +36,7 @@ class Failure:
 
 @contextmanager
 def holding(folders: Sequence[Path], reporter: Reporter) -> Iterator[None]:
-    """Keep other runs out of these folders. They are taken in one order, so two runs cannot block each other."""
+    """Keep other runs out of these folders. Taking them in one order rules out a deadlock."""
     with ExitStack() as stack:
         for folder in sorted(folders):
             folder.parent.mkdir(parents=True, exist_ok=True)
@@ -63,7 +64,7 @@ def pooled(sandbox: Sandbox, budget: Budget) -> Iterator[tuple[Sandbox, Path]]:
 
 def package_sandbox(sandbox: Sandbox, package: Package) -> Sandbox:
     spec = package.spec
-    folders = {name: package.folder.with_name(need.folder_name) for name, need in spec.needs.items()}
+    folders = {name: package.folder.with_name(need.folder_name) for name, need in spec.all_needs.items()}
     for folder in (package.folder, *folders.values()):
         folder.mkdir(parents=True, exist_ok=True)
     return sandbox.extended(
@@ -82,6 +83,7 @@ class Runner:
     budget: Budget
     reporter: Reporter
     on_failure: Callable[[Failure], None] = lambda _: None
+    remote: Remote | None = None
     _stop: threading.Event = field(default_factory=threading.Event)
     _done: dict[tuple[str, str], "Future[bool]"] = field(default_factory=dict)
 
@@ -136,12 +138,8 @@ class Runner:
             state.begin([later.name for later in package.steps[package.steps.index(step) :]])
             log.parent.mkdir(exist_ok=True)
             with log.open("w") as stream:
-                jobs = self.budget.jobs
-                step.run(
-                    Build(
-                        package.spec, package.folder, sandbox, jobs, task, stream, self.reporter, self._stop
-                    )
-                )
+                place = (package.spec, package.folder, sandbox, self.budget.jobs)
+                step.run(Build(*place, task, stream, self.reporter, self._stop, self.remote))
             if absent := [pattern for pattern in step.outputs if not any(package.folder.glob(pattern))]:
                 raise BuildError(f"The step ended well, but did not make {absent[0]}.")
             usage.record_step(package.folder, step.name, start, time.thread_time() - cpu)

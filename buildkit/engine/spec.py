@@ -28,6 +28,13 @@ class Spec:
     sources: dict[str, Source]  # by the folder of the tree that each fills; "" is the tree itself
     patches: tuple[Path, ...] = ()
     needs: dict[str, "Spec"] = field(default_factory=dict)
+    bundled: bool = False  # taken from an existing bundle, not built
+
+    @property
+    def all_needs(self) -> dict[str, "Spec"]:
+        """What it needs, and what those need."""
+        deeper = {name: spec for need in self.needs.values() for name, spec in need.all_needs.items()}
+        return {**deeper, **self.needs}
 
     @property
     def local_version(self) -> str:
@@ -35,7 +42,8 @@ class Spec:
 
     @property
     def folder_name(self) -> str:
-        """Builds that could share no object get separate folders; a changed patch or flag reuses its folder."""
+        """Builds that could share no object get separate folders. A changed patch or flag reuses one."""
         python = self.python and self.python.version
         key = fingerprint(self.version, self.targets, self.rocm.identity, python)
-        return "-".join([self.name, *self.targets[:2], *([f"py{python}"] if python else []), key[:8]])
+        marks = [*([f"py{python}"] if python else []), *(["bundled"] if self.bundled else [])]
+        return "-".join([self.name, *self.targets[:2], *marks, key[:8]])
