@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from buildkit import hosttools
-from buildkit.errors import BuildError
+from buildkit.errors import BuildError, HostError
 from buildkit.redact import redact
 
 _OWN_FOLDERS = {"proc", "dev", "sys", "tmp", "run", "build", "buildkit"}
@@ -93,6 +93,14 @@ class Sandbox:
         if process.returncode:
             raise CommandFailed(argv, process.returncode, output)
         return output
+
+
+def check_entry() -> None:
+    """Raise HostError, with the fix, if no root can be entered on this machine."""
+    try:
+        Sandbox(Path("/")).run(["true"])
+    except CommandFailed as error:
+        raise HostError(f"bubblewrap cannot start: {error.output}", "Allow user namespaces.") from error
 
 
 def _lines(descriptor: int, on_tick: Callable[[], None]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,15 +11,18 @@ from pathlib import Path
 from filelock import FileLock
 
 from buildkit.binaries.symver import lower_glibc
-from buildkit.engine.sandbox import Sandbox
+from buildkit.engine import kit
+from buildkit.engine.sandbox import Sandbox, check_entry
+from buildkit.engine.spec import Spec
 from buildkit.files import fingerprint, remove_tree, write_json, write_text
 from buildkit.sources.debian import Archive
 from buildkit.sources.download import Downloads
-from buildkit.toolchains.base import Rocm
+from buildkit.toolchains.base import Progress, Rocm
 from buildkit.toolchains.debs import unpack_deb
 from buildkit.toolchains.lock import Lock, Package, load_lock
 
 GLIBC = "2.38"
+WHEELS_GLIBC = "2.39"  # the oldest manylinux whose C++ library serves what this root builds
 PYTHON = "3.13"
 _LAYOUT = 1  # raise it when the same packages would be assembled into a different root
 _INDEX = "etc/buildkit-root.json"
@@ -91,7 +94,41 @@ class ManagedToolchain:
         unpacked = 0 if self.ready else sum(package.installed_size for package in self.lock.packages)
         return self.download_bytes() + unpacked
 
-    def fetch(self, advance: Advance = lambda _: None) -> list[Path]:
+    def describe(self) -> dict[str, object]:
+        return {
+            "kind": "managed",
+            "rocm": self.lock.rocm,
+            "identity": self.identity,
+            "snapshots": {package.suite: package.file.snapshot for package in self.lock.packages},
+            "packages": {package.name: package.version for package in self.lock.packages},
+        }
+
+    def libraries(self) -> Root:
+        return self.root
+
+    def sandbox(self, cache: Path) -> Sandbox:
+        return kit.toolchain_sandbox(cache, self.rocm, self.root.path)
+
+    def check(self, specs: Iterable[Spec]) -> None:
+        """The root holds all that the recipes need; only the mirror can be missing."""
+        if self.download_bytes() and not self.offline:
+            self.archive.mirror_url()
+
+    def _counter(self, progress: Progress, passes: int) -> Advance:
+        done, total = 0, passes * sum(package.file.size for package in self.lock.packages)
+
+        def advance(size: int) -> None:
+            nonlocal done
+            done += size
+            progress(min(1.0, done / total))
+
+        return advance
+
+    def fetch(self, progress: Progress = lambda _: None) -> None:
+        if not self.ready:
+            self._download(self._counter(progress, 1))
+
+    def _download(self, advance: Advance) -> list[Path]:
         def get(package: Package) -> Path:
             file = package.file
             return self.downloads.get(file.name, file.sha256, self.archive.urls(file), advance)
@@ -102,22 +139,16 @@ class ManagedToolchain:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def ensure(self, progress: Callable[[float], None] = lambda _: None) -> Root:
+    def ensure(self, progress: Progress = lambda _: None) -> Root:
         """The root, assembled if need be."""
-        root, done = self.root, 0
-        total = 2 * sum(package.file.size for package in self.lock.packages)  # fetched, then unpacked
-
-        def advance(size: int) -> None:
-            nonlocal done
-            done += size
-            progress(done / total)
-
+        root, advance = self.root, self._counter(progress, 2)  # fetched, then unpacked
         root.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{root.path}.lock"):
             if not self.ready:
+                check_entry()
                 scratch = root.path.with_suffix(".part")
                 remove_tree(scratch)
-                self._assemble(scratch, self.fetch(advance), advance)
+                self._assemble(scratch, self._download(advance), advance)
                 remove_tree(root.path)
                 scratch.rename(root.path)
         return root
