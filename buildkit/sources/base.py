@@ -27,6 +27,10 @@ class Source:
         """What is still to be downloaded, as far as that is known."""
         return 0
 
+    def peek(self, name: str) -> str | None:
+        """The text of one of its files, if that can be had without a download."""
+        return None
+
     def pin(self, fetcher: Fetcher) -> "Source":
         """This source with its content fixed: a branch becomes a commit, and a folder gets a fingerprint."""
         return self
