@@ -1,0 +1,110 @@
+"""The folders of a sandbox that a worker needs, and packing them."""
+
+import gzip
+import io
+import os
+import re
+import secrets
+import stat
+import tarfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from buildkit.cluster.worker.order import Parcel
+from buildkit.cluster.worker.shelf import CONTENT
+from buildkit.engine import kit
+from buildkit.engine.sandbox import Sandbox
+from buildkit.files import fingerprint
+
+_FORMAT = 1
+_CHUNK_BYTES = 16 << 20  # so that neither end holds a whole archive, and a small object store can spill
+
+
+@dataclass(frozen=True)
+class Packable:
+    parcel: Parcel
+    path: Path
+    unsent: tuple[str, ...] = ()
+
+
+def needed(sandbox: Sandbox, cache: Path) -> list[Packable]:
+    unsent = yaml.safe_load(Path(__file__).with_name("unsent.yaml").read_text())
+    root = sandbox.root
+    own = str(root.relative_to(cache)) if root.is_relative_to(cache) else None
+    # The root and the kit are in folders that are named by their content.
+    name = f"root-{fingerprint(_FORMAT, root.name, unsent['root'])}"
+    found = [Packable(Parcel(name, "/", True, own), root, tuple(unsent["root"]))]
+    left = (sandbox.environment["CCACHE_DIR"], sandbox.environment["BUILDKIT_POOL"], "/buildkit/cmake")
+    for bind in sandbox.binds:
+        if bind.inside == kit.KIT:
+            found.append(
+                Packable(Parcel(f"kit-{fingerprint(_FORMAT, bind.host.name)}", kit.KIT, True), bind.host)
+            )
+        elif bind.inside not in left:
+            found.append(
+                Packable(Parcel(secrets.token_hex(8), bind.inside, False), bind.host, tuple(unsent["tree"]))
+            )
+    return found
+
+
+def _walk(top: str, unsent: re.Pattern[str], name: str = "") -> Iterator[str]:
+    yield name
+    if not os.path.islink(top + name):
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(top + name) as entries:
+            children = sorted(
+                (f"{name}/{entry.name}", entry.is_dir(follow_symlinks=False)) for entry in entries
+            )
+            for child, is_folder in children:
+                # A folder that is merely named like an object or a script may hold headers.
+                if is_folder and not (unsent.search(child) and "." not in child.rpartition("/")[2][1:]):
+                    yield from _walk(top, unsent, child)
+                elif not (is_folder or unsent.search(child)):
+                    yield child
+
+
+def _add(tar: tarfile.TarFile, path: str, name: str) -> None:
+    status = os.lstat(path)
+    member = tarfile.TarInfo(name)
+    member.mode, member.mtime = status.st_mode & 0o777, int(status.st_mtime)
+    if stat.S_ISREG(status.st_mode):
+        # Read whole: the folder may be in the middle of a build, and an archive must get the size it was told.
+        data = Path(path).read_bytes()
+        member.size = len(data)
+        tar.addfile(member, io.BytesIO(data))
+    elif stat.S_ISLNK(status.st_mode):
+        member.type, member.linkname = tarfile.SYMTYPE, os.readlink(path)
+        tar.addfile(member)
+    elif stat.S_ISDIR(status.st_mode):
+        member.type, member.mode = tarfile.DIRTYPE, 0o755
+        tar.addfile(member)
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, emit: Callable[[bytes], None]) -> None:
+        self._emit = emit
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._emit(bytes(data))
+        return len(data)
+
+
+def pack(packable: Packable, emit: Callable[[bytes], None]) -> None:
+    """As tar and gzip, since a worker has only the standard library to read it with."""
+    top = str(packable.path.resolve())
+    unsent = re.compile("|".join(packable.unsent) or "(?!)")
+    with (
+        io.BufferedWriter(_Chunks(emit), _CHUNK_BYTES) as chunks,
+        gzip.GzipFile(fileobj=chunks, mode="wb", compresslevel=1) as stream,
+        tarfile.open(fileobj=stream, mode="w", format=tarfile.GNU_FORMAT) as tar,
+    ):
+        for name in _walk(top, unsent):
+            with suppress(FileNotFoundError):
+                _add(tar, top + name, CONTENT + name)
