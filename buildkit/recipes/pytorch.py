@@ -68,6 +68,8 @@ class PyTorch(Recipe):
             "Python_EXECUTABLE": spec.python.executable,
             # Without the local version, which names the target and would reach host-only files.
             "TORCH_BUILD_VERSION": spec.version,
+            # Left to itself CMake links GCC's OpenMP, which lacks the calls that clang emits.
+            "OpenMP_libomp_LIBRARY": f"{spec.rocm.clang.removesuffix('/bin')}/lib/libomp.so",
             "USE_MAGMA": "ON" if "magma" in spec.needs else "OFF",
         }
         if "magma" in spec.needs:
