@@ -1,5 +1,7 @@
 """Every fatal error, each with its exit code. The codes are a public interface: never renumber one."""
 
+import errno
+
 
 class BuildkitError(Exception):
     """A failure that the user can act on: `cause` says what is wrong and `advice` what to do next."""
@@ -52,3 +54,10 @@ class VerifyError(BuildkitError):
     """Binaries would not load on the GPU that they are meant for."""
 
     exit_code = 8
+
+
+def from_os_error(error: OSError) -> HostError:
+    where = f" ({error.filename})" if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return HostError(f"The disk is full{where}.", "Free some space, then run the same command again.")
+    return HostError(f"{error.strerror or error}{where}.", "Check the path and its permissions, then retry.")

@@ -1,7 +1,6 @@
 """The command line. Each command is a module here with `configure(parser)` and `run(args) -> int`."""
 
 import argparse
-import errno
 import importlib
 import os
 import signal
@@ -9,10 +8,14 @@ import sys
 from collections.abc import Sequence
 
 from buildkit import __version__
-from buildkit.errors import BuildkitError, HostError
+from buildkit.errors import BuildkitError, from_os_error
 
 # Only the chosen command's module is imported, so the laptop's commands need none of the build's libraries.
 COMMANDS: dict[str, str] = {
+    "wheels": "Build a bundle of wheels and set-up scripts for a GPU.",
+    "plan": "Show what `wheels` would do and what it would cost, without downloading anything.",
+    "fetch": "Download all that `wheels --offline` needs.",
+    "cache": "Show what buildkit keeps on disk, and prune it.",
     "detect": "Show the GPUs of this machine or of a saved report, and the target for each.",
     "scripts": "Write env.sh, env.fish and setup-host.sh for a GPU, without building.",
     "index": "Write bundles into a static package index for pip and uv, and serve it on request.",
@@ -44,13 +47,6 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def _explain_os_error(error: OSError) -> HostError:
-    where = f" ({error.filename})" if error.filename else ""
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return HostError(f"The disk is full{where}.", "Free some space, then run the same command again.")
-    return HostError(f"{error.strerror or error}{where}.", "Check the path and its permissions, then retry.")
-
-
 def _terminate(number: int, _frame: object) -> None:
     raise SystemExit(128 + number)
 
@@ -70,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (BuildkitError, OSError) as caught:
         if os.environ.get("BUILDKIT_TRACEBACK"):
             raise
-        error = caught if isinstance(caught, BuildkitError) else _explain_os_error(caught)
+        error = caught if isinstance(caught, BuildkitError) else from_os_error(caught)
         print(f"error: {error}", file=sys.stderr)
         return error.exit_code
     finally:

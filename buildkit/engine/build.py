@@ -51,7 +51,7 @@ class Build:
 
     @property
     def python(self) -> str:
-        return self.spec.python.executable if self.spec.python else "/usr/bin/python3"
+        return self.spec.python.executable if self.spec.python else self.spec.rocm.python
 
     def host(self, inside: str) -> Path:
         """The host's name for a path of the sandbox."""

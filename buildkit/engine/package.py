@@ -1,5 +1,6 @@
 """One package's steps, with the fingerprints that decide which of them must run."""
 
+import zipfile
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -65,6 +66,8 @@ class Package:
         state = State(self.folder)
         for index, step in enumerate(self.steps):
             present = all(any(self.folder.glob(pattern)) for pattern in step.outputs)
+            if step.name == "wheel":
+                present = present and all(map(zipfile.is_zipfile, self.folder.glob("wheels/*.whl")))
             if not (present and state.finished(step.name, self.fingerprints[step.name])):
                 return self.steps[index:]
         return ()

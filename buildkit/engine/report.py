@@ -5,8 +5,8 @@ class Reporter:
     def started(self, task: str) -> None:
         pass
 
-    def progress(self, task: str, share: float, detail: str = "") -> None:
-        """`share` is the finished part of the task's expected work, from 0 to 1."""
+    def progress(self, task: str, share: float | None, detail: str = "") -> None:
+        """`share` is the finished part of the task's work, from 0 to 1, or None if that is not known."""
 
     def finished(self, task: str, outcome: str) -> None:
         pass

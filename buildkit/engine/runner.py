@@ -1,6 +1,9 @@
 """Running the packages of a plan side by side, on one pool of jobs."""
 
+import errno
 import json
+import os
+import shutil
 import tempfile
 import threading
 import time
@@ -18,12 +21,13 @@ from buildkit.engine.job.pool import LIMITS
 from buildkit.engine.package import Package
 from buildkit.engine.remote import Remote
 from buildkit.engine.report import Reporter
-from buildkit.engine.sandbox import Bind, Sandbox
+from buildkit.engine.sandbox import Bind, CommandFailed, Sandbox
 from buildkit.engine.sizing import Budget
 from buildkit.engine.state import State
 from buildkit.errors import BuildError, BuildkitError
 
 _POOL = "/buildkit/pool"
+_NO_ROOM = 8 << 20  # a failing tool deletes its output, so a full disk has a little left
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,14 @@ def package_sandbox(sandbox: Sandbox, package: Package) -> Sandbox:
         *(spec.python.binds if spec.python else ()),
         BUILDKIT_USAGE=f"{TOP}/{usage.FILENAME}",
     )
+
+
+def _full_disk(error: Exception, folder: Path) -> OSError | None:
+    """Tools report a full disk in many ways, and some as another fault."""
+    if not isinstance(error, CommandFailed):
+        return None
+    full = os.strerror(errno.ENOSPC) in error.output or shutil.disk_usage(folder).free < _NO_ROOM
+    return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder)) if full else None
 
 
 @dataclass
@@ -146,6 +158,6 @@ class Runner:
             state.finish(step.name, package.fingerprints[step.name])
         except (BuildkitError, OSError) as error:
             self.reporter.finished(task, "failed")
-            return Failure(name, step.name, error, log)
+            return Failure(name, step.name, _full_disk(error, package.folder) or error, log)
         self.reporter.finished(task, "done")
         return None

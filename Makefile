@@ -1,0 +1,40 @@
+# make wheels ARCH=gfx902    build a bundle; OPTIONS="--skip bitsandbytes" passes more options on
+# make test                  run the tests; TESTS=tests/gpus picks some
+# make lint                  ruff and mypy
+# make lock                  refresh the pins of the managed toolchain
+
+PYTHON ?= python3
+VENV ?= .venv
+ARCH ?= auto
+
+# Through the environment, so that a name such as "RX 580" stays one word of text.
+override export WHEELS_ARCH := $(value ARCH)
+
+.PHONY: wheels test lint lock tools
+
+wheels: tools $(VENV)/.installed
+	$(VENV)/bin/buildkit wheels --arch="$$WHEELS_ARCH" $(OPTIONS)
+
+test: $(VENV)/.installed-dev
+	@scripts/host-tools $(PYTHON) test
+	PATH="$(abspath $(VENV))/bin:$$PATH" $(VENV)/bin/pytest -n auto --dist loadfile $(TESTS)
+
+lint: $(VENV)/.installed-dev
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+
+lock: $(VENV)/.installed
+	$(VENV)/bin/buildkit lock $(OPTIONS)
+
+tools:
+	@scripts/host-tools $(PYTHON)
+
+$(VENV)/.installed: pyproject.toml | tools
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml tests/requirements.txt $(VENV)/.installed
+	$(VENV)/bin/pip install --quiet --editable '.[dev,cluster]' --requirement tests/requirements.txt
+	touch $@

@@ -1,0 +1,63 @@
+"""`buildkit plan`: what `wheels` would do with the same options."""
+
+import argparse
+import json
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+
+from buildkit.cli.display import duration, size
+from buildkit.cli.options import add_options, read_settings
+from buildkit.engine.package import Package
+from buildkit.gpus.guidance import gibibytes
+from buildkit.planning.costs import Costs, to_json
+from buildkit.planning.plan import Plan, make_plan
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_options(parser)
+    parser.add_argument("--json", action="store_true", help="print the plan as JSON")
+
+
+def _steps(package: Package) -> str:
+    if package.spec.bundled:
+        return "from the bundle"
+    return ", ".join(step.name for step in package.pending()) or "built"
+
+
+def _rows(plan: Plan, costs: Costs) -> Iterator[tuple[str, str]]:
+    for gpu, choice in plan.selection.gpus:
+        if choice.target:
+            yield "GPU", f"{gpu.label} -> {choice.target} ({choice.confidence}). {choice.reason}"
+    rocm, budget = plan.toolchain.rocm, plan.budget
+    yield "Toolchain", f"{rocm.kind}, ROCm {rocm.version}"
+    yield "Python", plan.python.why
+    for package in plan.packages:
+        yield "Package", f"{package.spec.name} {package.spec.version}: {_steps(package)}"
+    yield "Jobs", f"at most {budget.jobs}, for {budget.cpus} cores and {gibibytes(budget.memory)} of memory"
+    yield "Download", f"{size(costs.download_bytes)}, not counting git sources"
+    yield (
+        "Disk",
+        f"{size(costs.cache_bytes)} more in {plan.fetcher.cache}; {size(costs.out_bytes)} in {plan.out}",
+    )
+    yield "Time", f"about {duration(costs.seconds)} after the download, or less with a warm compiler cache"
+    yield from (("Note", note) for note in plan.notes)
+
+
+def show(plan: Plan, costs: Costs) -> None:
+    width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else sys.maxsize
+    wrapper = textwrap.TextWrapper(width, subsequent_indent=" " * 11, break_long_words=False)
+    wrapper.break_on_hyphens = False
+    for label, text in _rows(plan, costs):
+        print(wrapper.fill(f"{label + ':':<11}{text}"), flush=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    plan = make_plan(read_settings(args))
+    costs = Costs.of(plan)
+    if args.json:
+        print(json.dumps(to_json(plan, costs), indent=2))
+    else:
+        show(plan, costs)
+    return 0

@@ -1,0 +1,40 @@
+"""`buildkit wheels`: from a GPU to a bundle."""
+
+import argparse
+import shlex
+
+from buildkit.bundle.manifest import Manifest
+from buildkit.cli import failures
+from buildkit.cli.display import showing, size
+from buildkit.cli.options import add_options, read_settings
+from buildkit.cli.plan import show
+from buildkit.pipeline import run as pipeline
+from buildkit.planning.costs import Costs
+from buildkit.planning.plan import Plan, make_plan
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_options(parser)
+
+
+def _show_bundle(plan: Plan, manifest: Manifest) -> None:
+    print(f"The bundle in {plan.out} holds:")
+    for wheel in manifest.wheels:
+        print(f"  {size(wheel.size):>7}  {wheel.file}")
+    gpus = ", ".join(dict.fromkeys(gpu.arch for gpu, choice in plan.selection.gpus if choice.target))
+    print(f"It passed `verify` for {gpus}. It has not run on a GPU: `buildkit selftest` does that.")
+    print(f"On the machine with the GPU, run: {shlex.quote(str(plan.out.absolute() / 'install.sh'))}")
+
+
+def run(args: argparse.Namespace) -> int:
+    plan = make_plan(read_settings(args))
+    costs = Costs.of(plan)
+    show(plan, costs)
+    arch = next(gpu.arch for gpu, choice in plan.selection.gpus if choice.target)
+    with showing() as reporter:
+        outcome = pipeline.run(
+            plan, costs, reporter, lambda each: reporter.notice(failures.describe(each, arch))
+        )
+    if outcome.manifest:
+        _show_bundle(plan, outcome.manifest)
+    return failures.summarize(args, outcome.failures)

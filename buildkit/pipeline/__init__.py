@@ -1,0 +1,1 @@
+"""Carrying out a plan: check, fetch, build, publish."""

@@ -1,0 +1,56 @@
+"""Getting all that a plan needs from outside, so that the build itself needs no network."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from buildkit.engine.package import Package
+from buildkit.engine.report import Reporter
+from buildkit.engine.runner import Failure
+from buildkit.errors import BuildError, BuildkitError
+from buildkit.planning.plan import Plan
+
+
+@contextmanager
+def task(reporter: Reporter, name: str) -> Iterator[Callable[[float], None]]:
+    reporter.started(name)
+    try:
+        yield lambda share: reporter.progress(name, share)
+    except (BuildkitError, OSError):
+        reporter.finished(name, "failed")
+        raise
+    reporter.finished(name, "done")
+
+
+def sources(
+    plan: Plan, reporter: Reporter, on_failure: Callable[[Failure], None], *, even_if_built: bool = False
+) -> list[Package]:
+    """The packages whose sources could be pinned and fetched."""
+    ready: dict[str, Package] = {}
+    for planned in plan.packages:
+        spec = planned.spec
+        try:
+            if lost := [name for name in spec.needs if name not in ready]:
+                raise BuildError(f"It needs {lost[0]}, which failed.")
+            pinned = {place: source.pin(plan.fetcher) for place, source in plan.sources[spec.name].items()}
+            package = Package.of(planned.recipe, replace(spec, sources=pinned), plan.fetcher, ready)
+            if pinned and (even_if_built or package.pending() == package.steps):
+                with task(reporter, f"{spec.name}: fetch"):
+                    for source in pinned.values():
+                        source.fetch(plan.fetcher)
+        except BuildkitError as error:
+            on_failure(Failure(spec.name, "fetch", error, None))
+        else:
+            ready[spec.name] = package
+    return list(ready.values())
+
+
+def tools(plan: Plan, reporter: Reporter) -> None:
+    if not plan.toolchain.ready:
+        with task(reporter, "toolchain") as progress:
+            plan.toolchain.ensure(progress)
+    if plan.python.download_bytes():
+        with task(reporter, f"Python {plan.python.python.version}") as progress:
+            plan.python.ensure(progress)
+    else:
+        plan.python.ensure(lambda _: None)

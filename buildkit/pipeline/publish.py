@@ -1,0 +1,264 @@
+"""From built packages to the bundle in --out. Only wheels that pass `verify` get there, each one whole."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from buildkit import __version__
+from buildkit.binaries.verify import Finding, verify
+from buildkit.binaries.wheel_tree import distribution_of
+from buildkit.bundle.installer import oldest_glibc, write_installer
+from buildkit.bundle.manifest import Manifest, WheelEntry
+from buildkit.bundle.runtime import make_self_contained
+from buildkit.bundle.scripts import write_scripts
+from buildkit.engine import usage
+from buildkit.engine.package import Package, provenance
+from buildkit.engine.report import Reporter
+from buildkit.engine.runner import Failure
+from buildkit.engine.state import State
+from buildkit.errors import BuildError, VerifyError
+from buildkit.files import fingerprint, remove_tree, replacing, sha256_file, write_json
+from buildkit.pipeline import members
+from buildkit.pipeline.inputs import task
+from buildkit.pipeline.members import Member
+from buildkit.planning import existing
+from buildkit.planning.plan import Plan
+from buildkit.redact import redact
+
+_SHOWN = 5  # findings
+
+
+class _Rejected(Exception):
+    def __init__(self, failures: Sequence[Failure]) -> None:
+        self.failures = failures
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """On the folder itself, so that the bundle gets no lock file."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _copy(source: Path, destination: Path) -> None:
+    with replacing(destination) as scratch:
+        shutil.copyfile(source, scratch)
+
+
+def _record(package: Package) -> dict[str, Any]:
+    spec = package.spec
+    return {
+        **provenance(spec),
+        "distribution": distribution_of(package.wheel),
+        "needs": {name: need.version for name, need in spec.needs.items()},
+        "flags": {name: redact(value) for name, value in package.recipe.flags(spec).items()},
+        "usage": usage.summary(usage.read(package.folder)),
+    }
+
+
+@dataclass(frozen=True)
+class Publisher:
+    """The candidate bundle is put together in a staging folder, with links for the wheels that stay."""
+
+    plan: Plan
+    reporter: Reporter
+    on_failure: Callable[[Failure], None]
+
+    def _in_cache(self, kind: str) -> Path:
+        return self.plan.fetcher.cache / kind / fingerprint(os.fsencode(self.plan.out.resolve()).hex())
+
+    def publish(self, built: Sequence[Package]) -> Manifest | None:
+        """Add the packages to the bundle. One that is rejected leaves its earlier wheel in place."""
+        if not built:
+            return None
+        with _locked(self.plan.out):
+            try:
+                while built:
+                    try:
+                        return self._attempt(built)
+                    except _Rejected as rejected:
+                        for failure in rejected.failures:
+                            self.on_failure(failure)
+                        lost = {failure.package for failure in rejected.failures}
+                        built = [package for package in built if package.spec.name not in lost]
+            finally:
+                remove_tree(self._in_cache("staging"))
+        return None
+
+    def _attempt(self, built: Sequence[Package]) -> Manifest:
+        plan, staging = self.plan, self._in_cache("staging")
+        python, rocm = plan.python.python.version, plan.toolchain.rocm.version
+        if before := existing.read(plan.out):  # another run may have written one since the plan was made
+            existing.check_fits(before, plan.out, plan.selection.targets, python, rocm)
+        intact = self._link_intact(before, staging)
+        old = {entry.name: Member.read(staging / entry.file) for entry in intact.values()}
+        new = {member.name: member for member in map(Member.read, self._finish(built, staging, old))}
+        records = {package.spec.name: _record(package) for package in built}
+        records = {**self._kept(before, records, {**old, **new}), **records}
+        chosen = members.closure((record["distribution"] for record in records.values()), {**old, **new})
+        wheels = tuple(
+            intact[each.path.name] if each.path.is_symlink() else WheelEntry.of(each.path)
+            for each in chosen.values()
+        )
+        manifest = Manifest(
+            targets=plan.selection.targets,
+            python=python,
+            rocm=rocm,
+            glibc=oldest_glibc(wheels),
+            wheels=wheels,
+            gpus=tuple(plan.selection.gpus_json()),
+            environment=plan.selection.environment(),
+            toolchain={**plan.toolchain.describe(), "thin": plan.settings.thin},
+            packages=dict(sorted(records.items())),
+        )
+        for path in {*staging.glob("*.whl")} - {each.path for each in chosen.values()}:
+            path.unlink()
+        if errors := self._verify(manifest, staging):
+            raise _Rejected(self._blame(errors, built, chosen))
+        self._write(manifest, staging, before)
+        return manifest
+
+    def _link_intact(self, before: Manifest | None, staging: Path) -> dict[str, WheelEntry]:
+        remove_tree(staging)
+        staging.mkdir(parents=True)
+        intact = {}
+        for entry in before.wheels if before else ():
+            path = (self.plan.out / entry.file).resolve()
+            if path.is_file() and sha256_file(path) == entry.sha256:
+                (staging / entry.file).symlink_to(path)
+                intact[entry.file] = entry
+        return intact
+
+    def _finish(self, built: Sequence[Package], staging: Path, old: dict[str, Member]) -> list[Path]:
+        plan = self.plan
+
+        def finish(packages: Sequence[Package]) -> list[Path]:
+            return make_self_contained(
+                [package.wheel for package in packages],
+                plan.toolchain.libraries(),
+                plan.selection.targets,
+                staging,
+                plan.fetcher.cache / "runtime",
+                thin=plan.settings.thin,
+                local_version=built[0].spec.local_version,
+                beside=[member.path for member in old.values()],
+                selection=plan.selection,
+                on_step=lambda text: self.reporter.progress("bundle", None, text),
+            )
+
+        with task(self.reporter, "bundle"):
+            for count in (len(built), *range(1, len(built) + 1)):  # all at once, else find the one at fault
+                try:
+                    finished = finish(built[:count])
+                except BuildError as error:
+                    last = Failure(built[count - 1].spec.name, "bundle", error, None)
+                    if count < len(built):
+                        break
+                else:
+                    if count == len(built):
+                        return finished
+            self.reporter.finished("bundle", "failed")
+            State(built[count - 1].folder).begin(["wheel"])  # in case it was damaged where it lay
+            raise _Rejected([last])
+
+    def _kept(self, before: Manifest | None, new: dict[str, Any], held: dict[str, Member]) -> dict[str, Any]:
+        """The earlier packages that still fit beside the new ones."""
+        kept = {}
+        listed = {entry.name for entry in before.wheels} if before else set()
+        for name, record in before.packages.items() if before else ():
+            if name in new:
+                continue
+            wanted = members.closure([record["distribution"]], held).values()
+            names = {record["distribution"], *(need.name for each in wanted for need in each.requires)}
+            changed = [
+                need for need, old in record["needs"].items() if need in new and new[need]["version"] != old
+            ]
+            if lost := sorted(names & listed - held.keys()):
+                why = f"the wheel of {lost[0]} is missing or damaged"
+            elif changed:
+                why = f"it was built for another {changed[0]}"
+            elif requirement := members.unmet(held[record["distribution"]], held):
+                why = f"it needs {requirement}"
+            else:
+                kept[name] = record
+                continue
+            self.reporter.notice(f"{name} leaves the bundle: {why}. Build it again to bring it back.")
+        return kept
+
+    def _verify(self, manifest: Manifest, staging: Path) -> tuple[Finding, ...]:
+        selection = self.plan.selection
+        hashes = [wheel.sha256 for wheel in manifest.wheels]
+        passed = (
+            self.plan.fetcher.cache / "runtime/verified" / fingerprint(__version__, hashes, manifest.gpus)
+        )
+        if passed.exists():
+            return ()
+        manifest.write(staging)
+        self.reporter.started("verify")
+        verdict = verify(
+            staging, [gpu for gpu, choice in selection.gpus if choice.target], selection.profiles
+        )
+        self.reporter.finished("verify", "done" if verdict.ok else "failed")
+        for finding in verdict.findings:
+            if finding.severity == "warning":
+                self.reporter.notice(f"verify: {finding}")
+        if verdict.ok:
+            write_json(passed, verdict.to_json())
+        return verdict.errors
+
+    def _blame(
+        self, errors: Sequence[Finding], built: Sequence[Package], chosen: dict[str, Member]
+    ) -> list[Failure]:
+        """Fail each package that needs a faulty wheel; all of them, if no such package is found."""
+        faults = {
+            name: [each for each in errors if member.holds(each.library)] for name, member in chosen.items()
+        }
+        needed = {each.spec.name: members.closure([distribution_of(each.wheel)], chosen) for each in built}
+        found = {
+            name: [each for wheel in wheels for each in faults[wheel]] for name, wheels in needed.items()
+        }
+        found = {name: each for name, each in found.items() if each} or {name: [*errors] for name in needed}
+        failures = []
+        for name, findings in found.items():
+            place = self._set_aside(each.path for each in needed[name].values())
+            lines = [f"  {finding} {finding.advice}".rstrip() for finding in findings[:_SHOWN]]
+            cause = "\n".join(["It would not load on the GPU:", *lines])
+            advice = f"Its wheels are in {place}; `buildkit verify` tells more about them."
+            failures.append(Failure(name, "verify", VerifyError(cause, advice), None))
+        return failures
+
+    def _set_aside(self, wheels: Iterable[Path]) -> Path:
+        place = self._in_cache("set-aside")
+        for wheel in wheels:
+            _copy(wheel, place / wheel.name)
+        return place
+
+    def _write(self, manifest: Manifest, staging: Path, before: Manifest | None) -> None:
+        out = self.plan.out
+        for leftover in out.glob(".*.part"):  # of a run that was killed
+            leftover.unlink()
+        for wheel in manifest.wheels:
+            if not (staging / wheel.file).is_symlink():
+                _copy(staging / wheel.file, out / wheel.file)
+        write_scripts(self.plan.selection, out)
+        write_json(out / existing.REPORT, self.plan.selection.to_json())
+        write_installer(out, manifest)
+        # Before the manifest, which is the only record that these files are ours.
+        gone = {entry.file for entry in before.wheels} if before else set()
+        for name in sorted(gone - {entry.file for entry in manifest.wheels}):
+            if (out / name).is_file():
+                self.reporter.notice(
+                    f"{name} is no longer in the bundle. It is in {self._set_aside([out / name])}."
+                )
+                (out / name).unlink()
+        manifest.write(out)

@@ -1,0 +1,1 @@
+"""From settings to a plan: frozen data, made without downloading or changing anything."""

@@ -1,0 +1,77 @@
+"""What a plan will still cost in downloads, disk and time, and the plan as JSON."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from buildkit.engine import estimate, usage
+from buildkit.engine.package import Package, provenance
+from buildkit.planning.plan import Plan
+
+FORMAT = 1
+_BUNDLE_BYTES = 700 << 20  # for each target; the cache holds the same wheels, and unpacks them on the way
+_UNTHINNED_BYTES = 4 << 30
+_BUNDLE_SECONDS = 120.0
+_UNPACKED_PER_SECOND = 100 << 20
+
+
+@dataclass(frozen=True)
+class Costs:
+    download_bytes: int  # a git source's size is not known beforehand
+    cache_bytes: int
+    out_bytes: int
+    seconds: float  # without the downloads' own time
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Costs":
+        todo = [package for package in plan.packages if package.pending()]
+        unpacked = [package for package in todo if package.pending() == package.steps]
+        sources = (source for package in unpacked for source in package.spec.sources.values())
+        download = plan.python.download_bytes() + sum(each.download_bytes(plan.fetcher) for each in sources)
+        each_bundle = _BUNDLE_BYTES * len(plan.selection.targets) if plan.settings.thin else _UNTHINNED_BYTES
+        packed = any(plan.out.glob("*.whl")) or any(plan.fetcher.cache.glob("runtime/results/*"))
+        cache = plan.toolchain.disk_bytes() + 3 * download + sum(map(_disk_left, todo))
+        speed = estimate.probe_speed()
+        work = [(package.recipe, package.spec, package.folder) for package in todo]
+        seconds = estimate.total(work, plan.budget, speed)
+        around = plan.toolchain.disk_bytes() / _UNPACKED_PER_SECOND + (0 if packed else _BUNDLE_SECONDS)
+        return cls(
+            plan.toolchain.download_bytes() + download,
+            cache + (0 if packed else 4 * each_bundle),
+            0 if any(plan.out.glob("*.whl")) else each_bundle,
+            seconds + around / speed,
+        )
+
+
+def _disk_left(package: Package) -> int:
+    """A folder that was begun holds its tree already, and the rest grows slowly."""
+    begun = any(record.is_job for record in usage.read(package.folder))
+    return package.recipe.disk_bytes // (2 if begun else 1)
+
+
+def to_json(plan: Plan, costs: Costs) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "gpus": plan.selection.gpus_json(),
+        "targets": list(plan.selection.targets),
+        "toolchain": plan.toolchain.describe(),
+        "python": plan.python.python.version,
+        "packages": [
+            {"name": each.spec.name, "from_bundle": each.spec.bundled, **provenance(each.spec)}
+            for each in plan.packages
+        ],
+        "steps": [
+            {"package": each.spec.name, "name": step.name, "done": step not in pending}
+            for each in plan.packages
+            for pending in [each.pending()]
+            for step in each.steps
+        ],
+        "jobs": plan.budget.jobs,
+        "cpus": plan.budget.cpus,
+        "memory_bytes": plan.budget.memory,
+        "download_bytes": costs.download_bytes,
+        "disk_bytes": costs.cache_bytes + costs.out_bytes,
+        "estimate_seconds": round(costs.seconds),
+        "out": str(plan.out),
+        "cache_dir": str(plan.fetcher.cache),
+        "notes": list(plan.notes),
+    }

@@ -1,0 +1,48 @@
+"""A bundle that is already in --out: what a run takes from it, and what may be added to it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from buildkit.bundle.manifest import FILENAME, Manifest
+from buildkit.errors import InputError
+from buildkit.settings import Settings
+
+REPORT = "machine.json"
+
+
+def read(out: Path) -> Manifest | None:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file, and a bundle is a folder.", "Choose another --out.")
+    if not (out / FILENAME).exists():
+        return None
+    try:
+        return Manifest.read(out)
+    except InputError as error:
+        raise InputError(error.cause, "Choose another --out, or remove that file to replace it.") from error
+
+
+def inherit(settings: Settings, manifest: Manifest | None) -> Settings:
+    """With no GPU named, a run carries on for the bundle's own GPUs and Python."""
+    if manifest is None or settings.arch or settings.report or settings.target:
+        return settings
+    served = [gpu for gpu in manifest.gpus if gpu.get("target")]
+    report = settings.out / REPORT
+    return replace(
+        settings,
+        arch=",".join(dict.fromkeys(gpu["arch"] for gpu in served)) or ",".join(manifest.targets),
+        report=report if report.is_file() else None,
+        target=next((gpu["target"] for gpu in served if gpu.get("confidence") == "forced"), None),
+        python=settings.python or manifest.python,
+    )
+
+
+def check_fits(manifest: Manifest, out: Path, targets: tuple[str, ...], python: str, rocm: str) -> None:
+    def shown(targets: tuple[str, ...], python: str, rocm: str) -> str:
+        return f"{', '.join(targets)}, Python {python} and ROCm {rocm}"
+
+    has, wanted = shown(manifest.targets, manifest.python, manifest.rocm), shown(targets, python, rocm)
+    if manifest.wheels and has != wanted:
+        raise InputError(
+            f"{out} holds a bundle for {has}, and this build is for {wanted}.",
+            "Choose another --out, so that the bundle stays as it is.",
+        )

@@ -1,0 +1,91 @@
+"""Which packages a run builds."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from buildkit.engine.recipe import Recipe
+from buildkit.errors import InputError
+from buildkit.recipes import RECIPES
+from buildkit.recipes.extension import load_recipe
+from buildkit.settings import Settings
+from buildkit.text import suggest
+
+DEFAULT_SET = ("magma", "torch", "bitsandbytes", "torchvision")
+_ALIASES = {"pytorch": "torch", "bnb": "bitsandbytes", "vision": "torchvision", "audio": "torchaudio"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    recipes: tuple[Recipe, ...]  # each after what it needs
+    bundled_torch: bool  # they build against the existing bundle's torch
+    known: Mapping[str, Recipe]
+    notes: tuple[str, ...] = ()
+
+
+def canonical(name: str, known: Iterable[str], flag: str) -> str:
+    names = {each.replace("_", "-"): each for each in known}
+    typed = name.replace("_", "-")
+    if found := names.get(typed) or names.get(_ALIASES.get(typed, "")):
+        return found
+    near = suggest(name, names)
+    advice = f"Did you mean {near!r}?" if near else f"The packages are: {', '.join(names)}."
+    raise InputError(f"{flag}: there is no package {name!r}.", advice)
+
+
+def _users_recipes(files: Iterable[Path]) -> dict[str, Recipe]:
+    found: dict[str, Recipe] = {}
+    for path in {path.resolve(): path for path in files}.values():
+        recipe = load_recipe(path)
+        if recipe.name in found or recipe.name in ("torch", "magma"):
+            raise InputError(f"{path}: another recipe is named {recipe.name!r}.", "Give it another name.")
+        found[recipe.name] = recipe
+    return found
+
+
+def choose(settings: Settings, bundle_has_torch: bool) -> Choice:
+    if settings.recipe and not bundle_has_torch:
+        raise InputError(
+            f"--recipe builds against a bundle's torch, and {settings.out} holds none.",
+            "Name the bundle with --out, or use --with FILE to build the recipe along with torch.",
+        )
+    own = _users_recipes([*settings.recipe, *(each for each in settings.extras if isinstance(each, Path))])
+    known = {**RECIPES, **own}
+    skipped = {canonical(name, known, "--skip") for name in settings.skip}
+    named = [
+        *(canonical(name, known, "--only") for name in settings.only),
+        *(canonical(name, known, "--with") for name in settings.extras if isinstance(name, str)),
+        *own,
+    ]
+    asked = [*(() if settings.only or settings.recipe else DEFAULT_SET), *named]
+    asked = [name for name in dict.fromkeys(asked) if name not in skipped]
+    bundled = bundle_has_torch and "torch" not in asked
+    order: dict[str, Recipe] = {}
+    notes = []
+
+    def lacking(name: str, path: tuple[str, ...]) -> str | None:
+        """Add a package after what it needs, unless one of those is skipped."""
+        if name in path:
+            raise InputError(f"Recipes need each other: {' -> '.join([*path, name])}.", "Remove one `needs`.")
+        if name in order or (name == "torch" and bundled):
+            return None
+        if name in skipped:
+            return name
+        recipe = known[name]
+        for need in recipe.needs:
+            if missing := lacking(canonical(need, known, f"The recipe {name}"), (*path, name)):
+                return missing
+        for used in recipe.uses:
+            lacking(used, (*path, name))
+        order[name] = recipe
+        return None
+
+    for name in asked:
+        if missing := lacking(name, ()):
+            if name in named:
+                raise InputError(f"{name} needs {missing}, which is skipped.", f"Do not skip {missing}.")
+            notes.append(f"{name} is left out: it needs {missing}, which is skipped.")
+    if not order:
+        raise InputError("Every package is skipped.", "Leave one out of --skip.")
+    uses_torch = any("torch" in recipe.needs for recipe in order.values())
+    return Choice(tuple(order.values()), bundled and uses_torch, known, tuple(notes))

@@ -1,0 +1,3 @@
+#include <string>
+
+int one() { return std::stoi("1"); }

@@ -1,0 +1,3 @@
+#include <string>
+
+int two() { return std::stoi("2"); }

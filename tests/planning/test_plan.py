@@ -1,0 +1,125 @@
+import json
+import socket
+
+import pytest
+
+from buildkit.bundle.manifest import Manifest, WheelEntry
+from buildkit.cli import main
+
+
+@pytest.fixture(autouse=True)
+def alone(tmp_path, monkeypatch):
+    """An empty cache, and no network to download from."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("BUILDKIT_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("the plan used the network"))
+
+
+@pytest.fixture
+def plan(capsys):
+    def plan(*words):
+        assert main(["plan", "--json", *words]) == 0, capsys.readouterr().err
+        return json.loads(capsys.readouterr().out)
+
+    return plan
+
+
+def names(plan):
+    return [package["name"] for package in plan["packages"]]
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    wheel = WheelEntry("torch-2.6.0+x-cp313-cp313-linux_x86_64.whl", "torch", "2.6.0+x", "0" * 64, 1)
+    gpus = ({"arch": "gfx90c", "target": "gfx900"},)
+    Manifest(("gfx900",), "3.13", "6.4.3", "2.39", (wheel,), gpus).write(tmp_path / "bundle")
+
+
+def test_the_default_plan(plan, tmp_path):
+    found = plan("--arch", "gfx902")
+    assert (found["targets"], found["gpus"][0]["override"]) == (["gfx900"], "9.0.0")
+    assert names(found) == ["magma", "torch", "bitsandbytes", "torchvision"]
+    assert found["disk_bytes"] > found["download_bytes"] > 1e9
+    assert not any(step["done"] for step in found["steps"])
+    notes = " ".join(found["notes"])
+    assert all(words in notes for words in ("APU", "flash", "torch.compile", "official"))
+    assert not any(path.is_file() for path in tmp_path.rglob("*"))
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("--skip bitsandbytes,Vision", "magma torch"),
+        ("--only pytorch", "magma torch"),
+        ("--only torch --skip magma", "torch"),
+        ("--only torchvision", "magma torch torchvision"),
+        ("--only magma --with bitsandbytes", "magma bitsandbytes"),
+        ("--skip torch", "magma bitsandbytes"),
+        ("--with torchaudio --skip bitsandbytes", "magma torch torchvision torchaudio"),
+    ],
+)
+def test_selecting_packages(plan, words, expected):
+    assert names(plan("--arch", "gfx902", *words.split())) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("cpus", "memory", "jobs"),
+    [("8", "4G", range(1, 4)), ("64", "16G", range(8, 17)), ("64", "256G", range(48, 65))],
+)
+def test_jobs_follow_cores_and_memory(plan, cpus, memory, jobs):
+    assert plan("--arch", "gfx902", "--cpus", cpus, "--memory", memory)["jobs"] in jobs
+
+
+def test_more_cores_and_fewer_targets_take_less_time(plan):
+    def seconds(arch, cpus):
+        return plan("--arch", arch, "--cpus", cpus, "--memory", "64G", "--only", "torch")["estimate_seconds"]
+
+    assert (
+        seconds("gfx803,gfx900,gfx906,gfx1010,gfx1030", "1")
+        > seconds("gfx900", "1")
+        > seconds("gfx900", "32")
+    )
+
+
+def test_an_extension_uses_the_torch_and_gpus_of_the_bundle(plan, bundle):
+    found = plan("--only", "torchvision")
+    assert [(each["name"], each["from_bundle"]) for each in found["packages"]] == [
+        ("torch", True),
+        ("torchvision", False),
+    ]
+    assert (found["gpus"][0]["arch"], found["python"]) == ("gfx90c", "3.13")
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "said"),
+    [
+        ("--only troch", 2, "Did you mean 'torch'"),
+        ("--source troch=.", 2, "Did you mean 'torch'"),
+        ("--only torchvision --skip torch", 2, "needs torch"),
+        ("--only magma --skip magma", 2, "Every package is skipped"),
+        ("--recipe my.yaml", 2, "holds none"),
+        ("--patches nowhere", 2, "does not exist"),
+        ("--patches loose", 2, "would be applied to no package"),
+        ("--out loose/fix.patch", 2, "is a file"),
+        ("--jobs -1", 2, "whole number"),
+        ("--config nowhere.yaml", 2, "cannot be read"),
+        ("--arch gfx904", 4, "gfx904"),
+    ],
+)
+def test_bad_requests(tmp_path, capsys, words, code, said):
+    (tmp_path / "loose").mkdir()
+    (tmp_path / "loose/fix.patch").touch()
+    assert main(["plan", "--arch", "gfx902", *words.split()]) == code
+    assert said in capsys.readouterr().err
+
+
+def test_wheels_refuses_too_little_memory_or_disk_before_any_download(capsys, monkeypatch, tmp_path):
+    usage = type("Usage", (), {"free": 1 << 40})
+    monkeypatch.setattr("shutil.disk_usage", lambda _: usage)
+    assert main(["wheels", "--arch", "gfx902", "--memory", "1G"]) == 5
+    assert "of memory to build" in capsys.readouterr().err
+    usage.free = 5 << 30
+    assert main(["wheels", "--arch", "gfx902"]) == 5
+    assert "has 5.0 GiB free" in capsys.readouterr().err
+    assert not (tmp_path / "cache").exists()
