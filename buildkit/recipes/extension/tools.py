@@ -1,0 +1,105 @@
+"""The compilers and variables that an extension's own build system finds."""
+
+import json
+from pathlib import Path
+
+from buildkit.engine import kit
+from buildkit.engine.build import TOP, Build
+from buildkit.engine.job.command import HEADER_FOLDER
+from buildkit.engine.spec import Spec
+from buildkit.files import remove_tree, write_text
+from buildkit.recipes.extension import site
+from buildkit.recipes.extension.method import Method, filled, requirement_folders, wheel_version
+
+TOOLS = f"{TOP}/tools"
+HEADERS = f"{TOP}{HEADER_FOLDER.rstrip('/')}"
+_BIN = f"{TOOLS}/bin"
+_INSIDE = Path(__file__).with_name("inside")
+# In place of Python's own, which ask for debugging information: a third more time, and ten times the size.
+_FLAGS = "-O2 -g0 -DNDEBUG -fno-strict-overflow"
+
+
+def scripts() -> dict[str, str]:
+    return {path.name: path.read_text() for path in sorted(_INSIDE.glob("*.py"))}
+
+
+def install(build: Build, method: Method) -> None:
+    spec, texts = build.spec, scripts()
+    remove_tree(build.host(TOOLS))
+    for name, text in texts.items():
+        write_text(build.host(f"{TOOLS}/{name}"), text)
+    for name in ("cc", "c++", "clang", "clang++", "ccache"):
+        text = f"#!{spec.rocm.python} -IS\n{texts['compiler.py']}"
+        write_text(build.host(f"{_BIN}/{name}"), text, executable=True)
+
+    header = f"{HEADERS}/extension.h" if method.precompile else None
+    if header:
+        write_text(build.host(header), "".join(f"#include <{name}>\n" for name in method.precompile))
+        write_text(build.host(f"{header}.cpp"), f'#include "{header}"\n')
+    settings = {
+        "clang": spec.rocm.clang,
+        "path": build.sandbox.environment["PATH"],
+        "targets": spec.targets,
+        "header": header,
+    }
+    write_text(build.host(f"{_BIN}/settings.json"), json.dumps(settings))
+
+    options = kit.cmake_options(spec.rocm, spec.targets)
+    options |= {
+        "CMAKE_C_COMPILER": f"{spec.rocm.clang}/clang",
+        "CMAKE_CXX_COMPILER": f"{spec.rocm.clang}/clang++",
+    }
+    lines = (f'set({name} [[{value}]] CACHE STRING "")\n' for name, value in options.items())
+    write_text(build.host(f"{TOOLS}/toolchain.cmake"), "".join(lines))
+
+
+def settings(spec: Spec, method: Method) -> dict[str, str]:
+    """The variables that describe what is built. A recipe may replace any of them."""
+    torch = spec.needs["torch"]
+    return {
+        "BUILD_VERSION": wheel_version(spec),
+        "SETUPTOOLS_SCM_PRETEND_VERSION": spec.version,  # the source comes without its history
+        "PYTORCH_VERSION": wheel_version(torch),
+        "FORCE_CUDA": "1",  # most projects leave their kernels out when they see no GPU
+        "CFLAGS": _FLAGS,
+        "CXXFLAGS": _FLAGS,
+        "CMAKE_BUILD_TYPE": "Release",
+        **filled(method.environment, spec),
+    }
+
+
+def importing(build: Build, *first: str) -> dict[str, str]:
+    """The variables with which `import torch` works."""
+    return {
+        "PYTHONPATH": _joined(build, "PYTHONPATH", *first, site.SITE) + f":{kit.BACKENDS}",
+        "LD_LIBRARY_PATH": _joined(build, "LD_LIBRARY_PATH", *site.library_folders(build)),
+    }
+
+
+def _joined(build: Build, name: str, *first: str) -> str:
+    return ":".join(filter(None, [*first, build.sandbox.environment.get(name)]))
+
+
+def environment(build: Build, method: Method) -> dict[str, str]:
+    spec = build.spec
+    return {
+        **importing(build, *requirement_folders(spec)),
+        "PATH": _joined(build, "PATH", _BIN),
+        "CC": f"{_BIN}/clang",
+        "CXX": f"{_BIN}/clang++",
+        "LDSHARED": f"{_BIN}/clang -shared -fuse-ld=lld",
+        "LDCXXSHARED": f"{_BIN}/clang++ -shared -fuse-ld=lld",
+        "AR": "ar",
+        "HIP_CLANG_PATH": _BIN,  # hipcc adds its usual flags, and then calls the clang++ of this folder
+        "PYTORCH_ROCM_ARCH": ";".join(spec.targets),
+        "HCC_AMDGPU_TARGET": ",".join(
+            spec.targets
+        ),  # or hipcc, given no target, asks this machine for its GPU
+        "CMAKE_TOOLCHAIN_FILE": f"{TOOLS}/toolchain.cmake",
+        "CMAKE_PREFIX_PATH": f"{site.SITE}/torch/share/cmake:{spec.rocm.prefix}",
+        # Debian's libpng-config gives torchvision an empty folder, whose bare -L swallows the one for torch.
+        "LIBRARY_PATH": _joined(build, "LIBRARY_PATH", f"{site.SITE}/torch/lib"),
+        "MAX_JOBS": str(build.jobs),
+        "CMAKE_BUILD_PARALLEL_LEVEL": str(build.jobs),
+        **settings(spec, method),
+    }
