@@ -1,6 +1,7 @@
 """MAGMA: the routines that PyTorch calls, and what they call."""
 
 import re
+import shlex
 import shutil
 from pathlib import Path
 from string import Template
@@ -9,11 +10,13 @@ import yaml
 
 from buildkit.engine import kit
 from buildkit.engine.build import SOURCE, TOP, Build, Step
-from buildkit.engine.recipe import Recipe
 from buildkit.engine.spec import Spec
 from buildkit.engine.tuning import Tuning
+from buildkit.errors import BuildError
 from buildkit.files import write_text
 from buildkit.recipes.reachable import reachable
+from buildkit.recipes.releases import Releases
+from buildkit.recipes.versioned import Versioned
 from buildkit.sources.base import Source
 from buildkit.sources.debian_source import DebianSource
 from buildkit.toolchains.lock import load_lock
@@ -23,17 +26,43 @@ PROJECT = f"{TOP}/project"
 BUILT = f"{TOP}/out"
 
 
-class Magma(Recipe):
-    name = "magma"
-    default_version = "2.9.0"
+class Magma(Versioned):
     per_python = False
 
+    def __init__(self) -> None:
+        super().__init__(Releases.load(DATA))
+
     def sources(self, version: str) -> dict[str, Source]:
+        if version != self.default_version:
+            return super().sources(version)
         return {"": DebianSource(load_lock().sources["magma-rocm"])}
 
     def flags(self, spec: Spec) -> dict[str, str]:
         major, minor, patch = map(int, spec.rocm.version.split("."))
         return {"MAGMA": SOURCE, "ROCM_VERSION_NUMBER": str(major * 10000 + minor * 100 + patch)}
+
+    def prepare(self, build: Build) -> None:
+        """A release holds the HIP sources and all four precisions. A git tree must generate them."""
+        self.true_version(build)
+        tree = build.host(SOURCE)
+        if not (tree / "make.gen.hipMAGMA").is_file():
+            if (tree / "CMake.src.hip").is_file():
+                return
+            raise BuildError(
+                "This source has neither CMake.src.hip nor make.gen.hipMAGMA, so it is no MAGMA for HIP.",
+                "Give --source the top folder of a release or of a git checkout.",
+            )
+        # The Makefile insists on a target that it knows, though what it generates is the same for all.
+        write_text(tree / "make.inc", "BACKEND = hip\nFORT = true\nGPU_TARGET = gfx900\n")
+        # Its generator starts with `env python`, which few systems have.
+        write_text(
+            build.host(f"{TOP}/bin/python"),
+            f'#!/bin/sh\nexec {shlex.quote(build.python)} "$@"\n',
+            executable=True,
+        )
+        environment = {"PATH": f"{TOP}/bin:{build.sandbox.environment['PATH']}"}
+        for goal in (["-f", "make.gen.hipMAGMA"], ["generate"]):
+            build.run(["make", f"-j{build.jobs}", *goal], SOURCE, environment)
 
     def steps(self, spec: Spec) -> list[Step]:
         tuning = Tuning.load(DATA)
@@ -80,7 +109,7 @@ class Magma(Recipe):
     def _wheel(self, build: Build) -> None:
         spec, project = build.spec, f"{TOP}/wheel-project"
         values = {
-            "version": f"{spec.version}+{spec.local_version}",
+            "version": f"{self.true_version(build)}+{spec.local_version}",
             "targets": ", ".join(spec.targets),
             "built": BUILT,
         }

@@ -1,13 +1,19 @@
 """PyTorch."""
 
+import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from buildkit.engine.build import SOURCE, Build, Step, dependency
-from buildkit.engine.recipe import Recipe
+from buildkit.engine import kit
+from buildkit.engine.build import SOURCE, TOP, Build, Step, dependency
 from buildkit.engine.spec import Spec
 from buildkit.engine.speedup import OBJECTS
 from buildkit.engine.tuning import Tuning
+from buildkit.files import write_text
+from buildkit.recipes import backends, torch_tree
+from buildkit.recipes.releases import Releases
+from buildkit.recipes.versioned import Versioned
 from buildkit.sources import patching
 from buildkit.sources.base import Source
 from buildkit.sources.debian_source import DebianSource
@@ -42,12 +48,21 @@ def from_debian(sources: dict[str, Source]) -> bool:
     return isinstance(sources[""], DebianSource)
 
 
-class PyTorch(Recipe):
-    name = "torch"
-    default_version = "2.6.0"
+class PyTorch(Versioned):
     uses = ("magma",)
 
+    def __init__(self) -> None:
+        super().__init__(Releases.load(DATA))
+
+    def _has_setup_py(self, version: str) -> bool:
+        return bool(self.table.facts(version).get("backend") == "setuptools")
+
+    def tools(self, version: str) -> dict[str, Source]:
+        return {} if self._has_setup_py(version) else backends.source("scikit-build-core")
+
     def sources(self, version: str) -> dict[str, Source]:
+        if version != self.default_version:
+            return super().sources(version)
         pinned = load_lock().sources
         return {
             "": DebianSource(pinned["pytorch"], _SYSTEM_PACKAGE_PATCHES),
@@ -71,6 +86,7 @@ class PyTorch(Recipe):
             # Left to itself CMake links GCC's OpenMP, which lacks the calls that clang emits.
             "OpenMP_libomp_LIBRARY": f"{spec.rocm.clang.removesuffix('/bin')}/lib/libomp.so",
             "USE_MAGMA": "ON" if "magma" in spec.needs else "OFF",
+            **self.table.facts(spec.version)["flags"],
         }
         if "magma" in spec.needs:
             # Named outright, so that compiling can start before the library exists.
@@ -81,12 +97,16 @@ class PyTorch(Recipe):
         return flags
 
     def environment(self, spec: Spec) -> dict[str, str]:
+        # Upstream's own scripts read the switches from here, to decide what to check and what to clone.
+        switches = {
+            name: value for name, value in self.flags(spec).items() if name.startswith(("USE_", "BUILD_"))
+        }
         return {
             "PYTORCH_ROCM_ARCH": ";".join(spec.targets),
             "PYTORCH_BUILD_VERSION": f"{spec.version}+{spec.local_version}",
             "PYTORCH_BUILD_NUMBER": "1",
             # For setup.py, this only turns off the search for submodules.
-            **({"USE_SYSTEM_LIBS": "1"} if from_debian(spec.sources) else {}),
+            **({"USE_SYSTEM_LIBS": "1"} if from_debian(spec.sources) else switches),
         }
 
     def prepare(self, build: Build) -> None:
@@ -94,18 +114,32 @@ class PyTorch(Recipe):
             # The generated header refuses any flatbuffers release but the one that made it.
             folder = f"{SOURCE}/torch/csrc/jit/serialization"
             build.run(["flatc", "--cpp", "--gen-mutable", "--scoped-enums", "mobile_bytecode.fbs"], folder)
+        else:
+            tree = build.host(SOURCE)
+            torch_tree.require_submodules(tree)
+            torch_tree.edit(tree, self.table.facts(self.true_version(build)).get("edits", ()))
+            # tools/build_pytorch_libs.py of 2.7 clones NCCL unless its folder exists, wanted or not.
+            write_text(tree / "third_party/nccl/.keep", "")
         build.run([build.python, "tools/amd_build/build_amd.py"])
 
     def steps(self, spec: Spec) -> list[Step]:
-        tuning, environment = Tuning.load(DATA), self.environment(spec)
+        tuning = Tuning.load(DATA)
 
         def after(step: str) -> tuple[tuple[str, str], ...]:
             return (("magma", step),) if "magma" in spec.needs else ()
 
         def ninja(goal: str, build: Build) -> None:
-            build.ninja(BUILT, [goal], tuning, environment)
+            build.ninja(BUILT, [goal], tuning, self.environment(self._as_fetched(build)))
 
-        settings = (self.flags(spec), environment)
+        settings = (self.flags(spec), self.environment(spec))
+        if not self._has_setup_py(spec.version):
+            # The back end configures and compiles by itself. Ours is a trial, which shows in a minute what
+            # would be missing after hours.
+            trial = partial(self._configure, folder=f"{TOP}/trial")
+            return [
+                Step("configure", trial, settings, ("trial/cmake.ninja",), after("configure")),
+                Step("wheel", self._scikit_wheel, None, ("wheels/*.whl",), after("compile")),
+            ]
         return [
             Step("configure", self._configure, settings, ("src/build/cmake.ninja",), after("configure")),
             Step("compile", partial(ninja, OBJECTS), tuning.choices),
@@ -115,11 +149,37 @@ class PyTorch(Recipe):
             Step("wheel", self._wheel, outputs=("wheels/*.whl",)),
         ]
 
-    def _configure(self, build: Build) -> None:
-        build.configure(SOURCE, BUILT, self.flags(build.spec), self.environment(build.spec))
+    def _as_fetched(self, build: Build) -> Spec:
+        return replace(build.spec, version=self.true_version(build))
+
+    def _configure(self, build: Build, folder: str = BUILT) -> None:
+        spec = self._as_fetched(build)
+        build.configure(SOURCE, folder, self.flags(spec), self.environment(spec))
+        found = torch_tree.features(build.host(SOURCE), build.host(folder))
+        build.require({name: on for name, on in found.items() if name != "MAGMA" or "magma" in spec.needs})
+
+    def _scikit_wheel(self, build: Build) -> None:
+        spec = self._as_fetched(build)
+        options = {**kit.cmake_options(spec.rocm, spec.targets), **self.flags(spec)}
+        its_own = ("CMAKE_INSTALL_PREFIX", "CMAKE_BUILD_TYPE", "Python_EXECUTABLE")
+        settings = {f"cmake.define.{name}": value for name, value in options.items() if name not in its_own}
+        jobs = dict.fromkeys(("MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"), str(build.jobs))
+
+        def advance(line: str) -> None:
+            if count := re.match(r"\[(\d+)/(\d+)\]", line):
+                build.reporter.progress(build.task, int(count[1]) / int(count[2]), f"{count[1]}/{count[2]}")
+
+        backends.build_wheel(
+            build,
+            "scikit-build-core",
+            SOURCE,
+            {**settings, "build-dir": BUILT},
+            {**self.environment(spec), **jobs},
+            advance,
+        )
 
     def _wheel(self, build: Build) -> None:
-        environment = {**self.environment(build.spec), "MAX_JOBS": str(build.jobs)}
+        environment = {**self.environment(self._as_fetched(build)), "MAX_JOBS": str(build.jobs)}
         build.run(
             [build.python, "setup.py", "bdist_wheel", "--dist-dir", build.fresh_wheels()], SOURCE, environment
         )

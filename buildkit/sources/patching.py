@@ -19,18 +19,30 @@ def users(package: str, version: str, folders: Iterable[Path]) -> tuple[Path, ..
     return tuple(patch for place in places for patch in sorted(place.glob("*.patch")))
 
 
-def apply(sandbox: Sandbox, patch: Path, tree: Path) -> None:
+def _run(sandbox: Sandbox, patch: Path, tree: Path, *more: str) -> str:
     # No fuzz: a hunk that lands somewhere similar is worse than one that fails.
     options = ["--strip=1", "--forward", "--batch", "--fuzz=0", "--no-backup-if-mismatch", "--reject-file=-"]
     inside = sandbox.extended(
         Bind(tree, "/build/patching", writable=True), Bind(patch, "/build/change.patch")
     )
+    return inside.run(["patch", *options, *more, "--input=/build/change.patch"], "/build/patching")
+
+
+def apply(sandbox: Sandbox, patch: Path, tree: Path) -> None:
     advice = f"Update {patch} for this source, or remove it."
     try:
-        output = inside.run(["patch", *options, "--input=/build/change.patch"], "/build/patching")
+        output = _run(sandbox, patch, tree)
     except CommandFailed as failure:
         raise BuildError(
             f"The patch {patch.name} does not apply:\n{failure.output.strip()}", advice
         ) from failure
     if "patching " not in output:
         raise BuildError(f"The patch {patch.name} changes nothing.", advice)
+
+
+def applies(sandbox: Sandbox, patch: Path, tree: Path) -> bool:
+    try:
+        _run(sandbox, patch, tree, "--dry-run")
+    except CommandFailed:
+        return False
+    return True

@@ -1,0 +1,112 @@
+"""`buildkit list`: what can be built, and how much of that has been."""
+
+import argparse
+import json
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from buildkit.engine.recipe import Recipe
+from buildkit.gpus import Profiles, choose_target, load_profiles
+from buildkit.recipes import RECIPES
+from buildkit.recipes.versioned import Versioned
+
+FORMAT = 1
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print it as JSON")
+    parser.add_argument(
+        "--profiles", type=Path, action="append", default=[], metavar="DIR", help="your own GPU profiles"
+    )
+
+
+def _built_targets() -> list[str]:
+    torch = RECIPES["torch"]
+    assert isinstance(torch, Versioned)
+    return sorted({entry["target"] for entry in torch.table.built})
+
+
+def _gpus(profiles: Profiles) -> list[dict[str, Any]]:
+    built = _built_targets()
+    return [
+        {
+            "arch": arch,
+            "family": profile.family,
+            "products": list(profile.products),
+            **{key: getattr(choice, key) for key in ("target", "override", "confidence", "reason")},
+            "built_here": choice.target in built,
+        }
+        for arch, profile in sorted(profiles.items(), key=lambda item: int(item[0][3:], 16))
+        for choice in [choose_target(arch, None, profiles)]
+    ]
+
+
+def _package(recipe: Recipe) -> dict[str, Any]:
+    releases = getattr(recipe, "releases", lambda: {recipe.default_version: False})()
+    versions = []
+    for version, built in releases.items():
+        facts = recipe.table.facts(version) if isinstance(recipe, Versioned) else {}
+        versions.append(
+            {
+                "version": version,
+                "built_here": built,
+                "python": facts.get("python"),
+                "upstream_rocm": facts.get("rocm"),
+            }
+        )
+    return {"name": recipe.name, "default": recipe.default_version, "versions": versions}
+
+
+def _table(title: str, columns: list[str], rows: list[list[str]]) -> Table:
+    table = Table(*columns, title=title, title_justify="left", box=None, pad_edge=False)
+    table.columns[-1].no_wrap = True
+    for row in rows:
+        table.add_row(*map(Text, row))
+    return table
+
+
+def _mark(built: bool) -> str:
+    return "built here" if built else "not built here"
+
+
+def _gpu_row(gpu: dict[str, Any]) -> list[str]:
+    status = _mark(gpu["built_here"]) if gpu["target"] else "not served"
+    return [gpu["arch"], gpu["family"], gpu["target"] or "-", gpu["confidence"] or "-", status]
+
+
+def _package_rows(package: dict[str, Any]) -> list[list[str]]:
+    """Neighbouring versions that differ in nothing share a row."""
+    groups = groupby(package["versions"], lambda each: (each["python"] or "-", each["built_here"]))
+    return [
+        [
+            package["name"],
+            ", ".join(
+                each["version"] + " (default)" * (each["version"] == package["default"]) for each in group
+            ),
+            python,
+            _mark(built),
+        ]
+        for (python, built), group in groups
+    ]
+
+
+def run(args: argparse.Namespace) -> int:
+    gpus, packages = _gpus(load_profiles(args.profiles)), [_package(recipe) for recipe in RECIPES.values()]
+    if args.json:
+        print(json.dumps({"format": FORMAT, "gpus": gpus, "packages": packages}, indent=2))
+        return 0
+    console = Console(highlight=False)
+    columns = ["GPU", "Family", "Target", "Fit", "Status"]
+    console.print(_table("GPUs, with the managed toolchain", columns, [_gpu_row(gpu) for gpu in gpus]), "")
+    rows = [row for package in packages for row in _package_rows(package)]
+    console.print(_table("Packages", ["Package", "Versions", "Python", "Status"], rows), "")
+    console.print(
+        "Built here: compiled from the real source on the managed toolchain, for "
+        f"{', '.join(_built_targets())}. Nothing has run on a GPU. `--json` says why a GPU is not served."
+    )
+    return 0

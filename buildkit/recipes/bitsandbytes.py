@@ -1,0 +1,118 @@
+"""bitsandbytes. ctypes loads its library, so one build serves every Python and waits for no torch."""
+
+import re
+import shutil
+from pathlib import Path
+
+from buildkit.bundle.wheelfile import open_wheel, write_wheel
+from buildkit.engine.build import SOURCE, TOP, WHEELS, Build, Step
+from buildkit.engine.spec import Spec
+from buildkit.engine.tuning import Tuning
+from buildkit.errors import BuildError
+from buildkit.files import remove_tree, write_text
+from buildkit.gpus.override import version_of
+from buildkit.recipes import backends
+from buildkit.recipes.releases import Releases
+from buildkit.recipes.versioned import Versioned
+from buildkit.sources import patching
+from buildkit.sources.base import Source
+
+DATA = Path(__file__).with_name("data") / "bitsandbytes"
+BUILT = f"{TOP}/out"
+_LIBRARIES = "bitsandbytes/libbitsandbytes_*.so"
+_WAVE_HEADERS = ("csrc/common_hip.cuh", "csrc/common.cuh")  # 0.50 merged the first into the second
+
+
+class Bitsandbytes(Versioned):
+    per_python = False
+
+    def __init__(self, table: Releases | None = None) -> None:
+        super().__init__(table or Releases.load(DATA))
+
+    def tools(self, version: str) -> dict[str, Source]:
+        return backends.source("setuptools")
+
+    def patches(self, version: str, sources: dict[str, Source]) -> tuple[Path, ...]:
+        return patching.ours(self.name, version) if sources[""] == self.table.upstream(version) else ()
+
+    def flags(self, spec: Spec) -> dict[str, str]:
+        return {"COMPUTE_BACKEND": "hip", "BNB_ROCM_ARCH": ";".join(spec.targets)}
+
+    def prepare(self, build: Build) -> None:
+        self.true_version(build)
+        # Another source may have these changes already. What matters of them is checked after configuring.
+        tree = build.host(SOURCE)
+        for patch in patching.ours(self.name, self.default_version):
+            if patch not in build.spec.patches and patching.applies(build.sandbox, patch, tree):
+                patching.apply(build.sandbox, patch, tree)
+                print(f"Applied {patch.name}.", file=build.log)
+
+    def steps(self, spec: Spec) -> list[Step]:
+        return [
+            Step("configure", self._configure, self.flags(spec), ("out/cmake.ninja",)),
+            Step("compile", lambda build: build.ninja(BUILT, [], Tuning()), None, (f"src/{_LIBRARIES}",)),
+            Step("wheel", self._wheel, outputs=("wheels/*.whl",)),
+        ]
+
+    def _configure(self, build: Build) -> None:
+        for library in build.host(SOURCE).glob(_LIBRARIES):
+            library.unlink()
+        cache = build.configure(SOURCE, BUILT, self.flags(build.spec))
+        graph = build.host(f"{BUILT}/cmake.ninja").read_text()
+        build.require(
+            {"HIP": cache.get("COMPUTE_BACKEND") == "hip" and "libbitsandbytes_rocm" in graph}
+            | {target: f"--offload-arch={target}" in graph for target in build.spec.targets}
+        )
+        for target in build.spec.targets:
+            self._check_wave(build, target)
+
+    def _check_wave(self, build: Build, target: str) -> None:
+        """A wrong width can compile, and then gives wrong numbers."""
+        header = next((name for name in _WAVE_HEADERS if build.host(f"{SOURCE}/{name}").is_file()), None)
+        if header is None:
+            return
+        probe = f"{BUILT}/wave.hip"
+        write_text(build.host(probe), f'#include "{SOURCE}/{header}"\nbuildkit_wave BNB_WARP_SIZE\n')
+        device = ["-x", "hip", "--offload-device-only", f"--offload-arch={target}", "-nogpulib"]
+        build.run(["clang++", *device, "-DBUILD_HIP", "-w", "-E", "-P", probe, "-o", f"{probe}.out"])
+        found = re.search(
+            r"buildkit_wave \(?(32|64)\b", build.host(f"{probe}.out").read_text(errors="replace")
+        )
+        right = "64" if version_of(target)[0] < 10 else "32"
+        if found and found[1] != right:
+            raise BuildError(
+                f"{header} of this bitsandbytes sets BNB_WARP_SIZE to {found[1]}, and {target} has {right}.",
+                f"Correct it with a patch (--patches), or build release {self.default_version}.",
+            )
+
+    def _wheel(self, build: Build) -> None:
+        stage = build.host(f"{TOP}/stage")
+        remove_tree(stage)
+        shutil.copytree(
+            build.host(SOURCE), stage, symlinks=True, ignore=shutil.ignore_patterns(".*", "build")
+        )
+        # CMake names it after hipconfig or the ROCm release, and the package looks for torch.version.hip.
+        hip = "".join(build.sandbox.environment["BUILDKIT_HIP_VERSION"].split(".")[:2])
+        library = next(stage.glob("bitsandbytes/libbitsandbytes_rocm*.so"))
+        library.rename(library.with_name(f"libbitsandbytes_rocm{hip}.so"))
+        write_text(stage / "local.cfg", f"[egg_info]\ntag_build = +{build.spec.local_version}\n")
+        # The project's back end is setuptools and a step that runs CMake, which has been done.
+        environment = {"BNB_SKIP_CMAKE": "1", "DIST_EXTRA_CONFIG": f"{TOP}/stage/local.cfg"}
+        backends.build_wheel(build, "setuptools", f"{TOP}/stage", environment=environment)
+        _for_every_python(
+            next(build.host(WHEELS).glob("*.whl")), f"bitsandbytes/libbitsandbytes_rocm{hip}.so"
+        )
+        remove_tree(stage)
+
+
+def _for_every_python(path: Path, library: str) -> None:
+    """setuptools tags any wheel that holds native code with the Python that happened to run it."""
+    stem, _, _, platform = path.stem.rsplit("-", 3)
+    tagged = path.with_name(f"{stem}-py3-none-{platform}.whl")
+    if tagged != path:
+        with open_wheel(path) as wheel:
+            if library not in wheel.members:
+                raise BuildError(f"{path.name} lacks {library}.", "Add it to the project's package data.")
+            about = re.sub(r"(?m)^Tag: .*", f"Tag: py3-none-{platform}", wheel.text("WHEEL"))
+            write_wheel(tagged, wheel.dist_info, {f"{wheel.dist_info}/WHEEL": about.encode()}, wheel)
+        path.unlink()

@@ -1,0 +1,18 @@
+# docs/versions.md explains the keys.
+name: bitsandbytes
+repository: https://github.com/bitsandbytes-foundation/bitsandbytes.git
+tag: "{}"
+default: 0.50.1
+assume: 0.50.2
+stated_in: {file: bitsandbytes/__init__.py, pattern: '(?m)^__version__ = "([^"]+)"'}
+
+commits:
+  0.49.2: null
+  0.50.1: 37d2a9387f7146ccb85517ff45c665d345bfda79  # setup.py at this commit says 0.50.1
+  0.50.2: null
+
+pairings:
+  - version: "<0.50"
+    targets: gfx(8..|90[0-79c])
+    why: Before 0.50, the host code of bitsandbytes takes a wave for 32 threads, and this GPU's has 64.
+    advice: Use --bitsandbytes 0.50.1.

@@ -1,0 +1,23 @@
+# docs/versions.md explains the keys.
+name: magma
+repository: https://github.com/icl-utk-edu/magma.git
+tag: v{}
+default: 2.9.0
+assume: 2.9.0
+stated_in:
+  file: include/magma_types.h
+  pattern: 'MAGMA_VERSION_MAJOR +(\d+)\s+#define MAGMA_VERSION_MINOR +(\d+)\s+#define MAGMA_VERSION_MICRO +(\d+)'
+
+commits:
+  2.9.0: null
+  2.10.0: null
+
+pairings:
+  # interface_hip/blas_h_v2.cpp gives hipblasGemmEx the old HIPBLAS_R_16F as its compute type; see MAGMA's report 63 and change 65.
+  - version: "<2.10"
+    rocm: ">=7"
+    why: MAGMA 2.9 calls hipBLAS in a way that ROCm 7 removed.
+    advice: Use --skip magma, or --magma 2.10.0 with --torch 2.14 or later, or the managed toolchain.
+
+built:
+  - {version: 2.9.0, source: debian, toolchain: managed, rocm: "6.4", target: gfx900}

@@ -1,0 +1,16 @@
+# Changes to upstream's tree, made before it is hipified. They are patterns and not patches, because each serves
+# several releases and their branches. One that finds nothing is an error.
+composable-kernel:
+  - remove: [aten/src/ATen/native/hip/ck_*.hip, aten/src/ATen/native/hip/bgemm_kernels/*.hip]
+  - file: aten/src/ATen/cuda/CUDABlas.cpp
+    find: 'at::native::b?gemm_internal_ck<[^;]*;'
+    put: 'TORCH_CHECK(false, "This PyTorch was built without Composable Kernel.");'
+
+# The process group stages GPU tensors through host memory, and calls nothing in gloo's GPU library.
+host-gloo:
+  - file: cmake/Dependencies.cmake
+    find: 'add_subdirectory\(\S*third_party/gloo\)'
+    put: "block()\nset(USE_ROCM OFF)\n\\g<0>\nendblock()"
+  - file: cmake/Dependencies.cmake
+    find: 'list\(APPEND Caffe2_HIP_DEPENDENCY_LIBS gloo_hip\)'
+    put: ""

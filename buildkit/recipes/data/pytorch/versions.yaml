@@ -1,0 +1,79 @@
+# docs/versions.md explains the keys. File names are those of PyTorch's repository.
+name: torch
+repository: https://github.com/pytorch/pytorch.git
+tag: v{}
+default: 2.6.0
+assume: 2.16.0
+stated_in: {file: version.txt, pattern: '^\s*(\S+)'}
+
+# 2.7.1 and 2.9.0 are `git_version` in the release's torch/version.py. The others are second-hand: 2.10 to 2.14
+# from Spack's py-torch recipe, the rest from projects that pin the tag.
+commits:
+  2.6.0: 1eba9b3aa3c43f86f4a2c807ac8e12c4a7767340
+  2.7.0: "134179474539648ba7dee1317959529fbd0e7f89"
+  2.7.1: e2d141dbde55c2a4370fac5165b0561b6af4798b
+  2.8.0: ba56102387ef21a3b04b357e5b183d48f0afefc7
+  2.9.0: 0fabc3ba44823f257e70ce397d989c8de5e362c1
+  2.9.1: d38164a545b4a4e4e0cf73ce67173f70574890b6
+  2.10.0: 449b1768410104d3ed79d3bcfe4ba1d65c7f22c0
+  2.11.0: 70d99e998b4955e0049d13a98d77ae1b14db1f45
+  2.12.0: 0d62256a2b23365f8e1604297eb23a6545102aa8
+  2.12.1: 7269437d655783a26cba32aa88195b741ff496aa
+  2.13.0: cf30153c4c131c8164ee7798e5022d810682e2cb
+  2.14.0: 2b3ec34829036a65cd9d1398ea72a0167dc37470
+  2.14.1: null
+  2.15.0: null
+  2.16.0: null
+
+by_version:
+  # `python`, and the `rocm` of upstream's own wheels: the compatibility matrix of RELEASE.md, up to 2.14.
+  - {when: "==2.6.*", python: ">=3.9,<3.14", rocm: "6.2"}
+  - {when: "==2.7.*", python: ">=3.9,<3.14", rocm: "6.3"}
+  - {when: "==2.8.*", python: ">=3.9,<3.14", rocm: "6.4"}
+  - {when: "==2.9.*", python: ">=3.10,<3.15", rocm: "6.4"}
+  - {when: "==2.10.*", python: ">=3.10,<3.15", rocm: "7.1"}
+  - {when: ">=2.11,<2.13", python: ">=3.10,<3.15", rocm: "7.2"}
+  - {when: "==2.13.*", python: ">=3.10,<3.16", rocm: "7.2"}
+  - {when: "==2.14.*", python: ">=3.10,<3.16", rocm: "7.14"}
+  # The published wheels of 2.15 and 2.16 start at Python 3.11. Their ROCm is unknown.
+  - {when: ">=2.15", python: ">=3.11"}
+
+  # pyproject.toml. Change 180247 replaced setup.py in July 2026, between the branches of 2.13 and 2.14.
+  - {when: "<2.14", backend: setuptools}
+  - {when: ">=2.14", backend: scikit-build-core}
+
+  # AOTriton needs no entry: USE_FLASH_ATTENTION and USE_MEM_EFF_ATTENTION (CMakeLists.txt) are always off.
+  # hipBLASLt has no switch: cmake/public/LoadHIP.cmake of 2.6 requires it, and it is chosen at run time.
+  # Composable Kernel has no switch before change 152951, so edits.yaml cuts it out.
+  - {when: "<2.8", edits: [composable-kernel, host-gloo]}
+  # Whether 2.8 and later can do without gloo's GPU library is unknown, so it is built as upstream does.
+  - {when: "==2.8.*", edits: [composable-kernel]}
+  # CMakeLists.txt. Which release brought each option is not known exactly; CMake ignores one that it lacks.
+  - when: ">=2.9"
+    flags:
+      USE_ROCM_CK_GEMM: "OFF"
+      USE_ROCM_CK_SDPA: "OFF"
+      # MSLK's kernels are for gfx942 and gfx950, like those of FBGEMM GenAI.
+      USE_FBGEMM_GENAI: "OFF"
+      USE_MSLK: "OFF"
+      # These need libraries that a bundle does not carry.
+      USE_HIPSPARSELT: "OFF"
+      USE_NVSHMEM: "OFF"
+      USE_CUFILE: "OFF"
+      # Eigen is no longer a submodule, and tools/optional_submodules.py would clone it.
+      USE_SYSTEM_EIGEN_INSTALL: "ON"
+
+pairings:
+  # aten/src/ATen/native/cuda/linalg/BatchLinearAlgebra.cpp, read in 2.6 and reported for 2.12 (report 183741).
+  - version: "<2.13"
+    magma: ">=2.10"
+    why: PyTorch up to 2.12 refuses to compile against MAGMA 2.10 or later.
+    advice: Use --magma 2.9.0, or --skip magma.
+  # Change 166111, in October 2025.
+  - version: ">=2.10"
+    rocm: "<6.3"
+    why: PyTorch 2.10 dropped its code for ROCm 6.2 and older.
+    advice: Use --torch 2.9, or the managed toolchain.
+
+built:
+  - {version: 2.6.0, source: debian, toolchain: managed, rocm: "6.4", target: gfx900}
