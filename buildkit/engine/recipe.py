@@ -1,7 +1,6 @@
 """The interface between the engine and a package."""
 
 from pathlib import Path
-from typing import ClassVar
 
 from buildkit.engine.build import Build, Step
 from buildkit.engine.spec import Spec
@@ -16,8 +15,8 @@ class Recipe:
     uses: tuple[str, ...] = ()  # built first, unless skipped
     per_python = True
     revision = 1  # raise it when the recipe's code changes what it makes of the same inputs
-    cpu_seconds: ClassVar[float] = 60.0  # for one target, on the reference machine
-    disk_bytes: ClassVar[int] = 200 << 20
+    cpu_seconds: float = 60.0  # for one target, on the reference machine
+    disk_bytes: int = 200 << 20
 
     def sources(self, version: str) -> dict[str, Source]:
         raise NotImplementedError

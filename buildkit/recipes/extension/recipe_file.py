@@ -146,7 +146,7 @@ class FileRecipe(Extension):
         self._method = _method(fields)
         if not re.fullmatch(r"[0-9]{1,7}", seconds := fields.text("cpu_seconds", "120")):
             raise fields.error("cpu_seconds", f"is {seconds[:80]!r}", "Write a whole number.")
-        self.cpu_seconds = float(seconds)  # type: ignore[misc]
+        self.cpu_seconds = float(seconds)
 
     def sources(self, version: str) -> dict[str, Source]:
         return dict(self._sources)
