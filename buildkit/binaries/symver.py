@@ -1,11 +1,12 @@
-"""Point a library's too-new libm symbol versions at older versions of the same functions."""
+"""Rid a library of symbol versions that are too new for the systems that it must load on."""
 
 import os
 import struct
+from collections.abc import Collection
 from pathlib import Path
 
 from buildkit.binaries import elf
-from buildkit.binaries.image import Image, open_image
+from buildkit.binaries.image import DT_SYMTAB, SYMBOL, Image, open_image
 from buildkit.binaries.system import libm_versions
 from buildkit.errors import BuildError
 
@@ -81,6 +82,13 @@ def _plan(image: Image, ceiling: str) -> tuple[dict[int, bytes], list[str]]:
     return edits, changes
 
 
+def _apply(path: Path, edits: dict[int, bytes]) -> None:
+    if edits:
+        with path.open("r+b") as stream:
+            for offset, data in edits.items():
+                os.pwrite(stream.fileno(), data, offset)
+
+
 def lower_glibc(path: Path, ceiling: str = "2.38") -> list[str]:
     """Edit `path` in place so that it needs no glibc above `ceiling`; return a line for each symbol changed.
 
@@ -91,8 +99,35 @@ def lower_glibc(path: Path, ceiling: str = "2.38") -> list[str]:
         return []
     with open_image(path) as image:
         edits, changes = _plan(image, ceiling)
-    if edits:
-        with path.open("r+b") as stream:
-            for offset, data in edits.items():
-                os.pwrite(stream.fileno(), data, offset)
+    _apply(path, edits)
     return changes
+
+
+def _users(image: Image, library: str, versions: Collection[str]) -> list[int]:
+    """The dynamic symbols, by index, that need one of a library's versions."""
+    needs = elf.needs_of(image)
+    numbers = {need.number for need in needs if need.library == library and need.version in versions}
+    return [index for index, number in enumerate(elf.version_numbers(image)) if number in numbers]
+
+
+def symbols_needing(path: Path, library: str, versions: Collection[str]) -> set[str]:
+    with open_image(path) as image:
+        table = image.table(DT_SYMTAB) or 0
+        places = (table + index * SYMBOL.size for index in _users(image, library, versions))
+        return {image.string(image.unpack("<I", place)[0]) for place in places}
+
+
+def drop_versions(path: Path, library: str, versions: Collection[str]) -> None:
+    """Edit `path` in place so that any library may define the symbols that needed these versions.
+
+    It must need another version of `library` too, which their records then repeat.
+    """
+    with open_image(path) as image:
+        needs = [need for need in elf.needs_of(image) if need.library == library]
+        kept = next(need for need in needs if need.version not in versions)
+        numbers_at = image.table(elf.DT_VERSYM) or 0
+        edits = {numbers_at + 2 * index: struct.pack("<H", 1) for index in _users(image, library, versions)}
+        for need in needs:
+            if need.version in versions:
+                edits |= {need.offset + field: image.read(kept.offset + field, 4) for field in (0, 8)}
+    _apply(path, edits)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from buildkit import hosttools
 from buildkit.bundle.manifest import Manifest, WheelEntry
 from buildkit.cli import main
 from buildkit.handover.server import IndexServer
@@ -136,11 +137,18 @@ def tool():
 
 @pytest.fixture
 def parse_with(tool, tmp_path):
-    """Run a script of parsers/ in the tools' Python. Only parsers are imported: no service starts."""
+    """Run a script of parsers/ in the tools' Python. It has no network, so no tool can report its use."""
 
     def run(script, *paths, **environment):
+        python = tool("venv/bin/python")
+        offline = [
+            hosttools.require("bwrap", "to cut a parser off the network"),
+            "--unshare-net",
+            "--unshare-pid",
+        ]
+        offline += ["--die-with-parent", "--dev-bind", "/", "/", "--proc", "/proc"]
         done = subprocess.run(
-            [tool("venv/bin/python"), Path(__file__).with_name("parsers") / script, *paths],
+            [*offline, python, Path(__file__).with_name("parsers") / script, *paths],
             env={"HOME": str(tmp_path), "RAY_USAGE_STATS_ENABLED": "0", **environment},
             capture_output=True,
             text=True,

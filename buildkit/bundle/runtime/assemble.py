@@ -14,7 +14,7 @@ from packaging.version import InvalidVersion, Version
 from buildkit.binaries import elf
 from buildkit.binaries.targets import devices_for
 from buildkit.bundle import wheelfile
-from buildkit.bundle.runtime import raw
+from buildkit.bundle.runtime import bridge, raw
 from buildkit.bundle.runtime.cache import Cache
 from buildkit.bundle.runtime.catalogue import LIBRARIES, Catalogue, rules
 from buildkit.bundle.runtime.contents import Contents, contents_of, version_of
@@ -22,7 +22,7 @@ from buildkit.bundle.runtime.notices import notices
 from buildkit.bundle.runtime.pack import pack
 from buildkit.bundle.runtime.relink import relink
 from buildkit.bundle.runtime.source import LibrarySource
-from buildkit.bundle.runtime.startup import hook_files
+from buildkit.bundle.runtime.startup import calling_hook, hook_files
 from buildkit.engine.sandbox import Sandbox
 from buildkit.errors import BuildError, InputError
 from buildkit.files import replacing
@@ -46,6 +46,9 @@ class _Assembly:
     def pin(self, wheel: str) -> str:
         return f"{wheel}=={version_of(self.catalogue, wheel, self.local_version)}"
 
+    def _has_hook(self, wheel: str) -> bool:
+        return any(fnmatchcase(each.soname, rules()["hook_with"]) for each in self.catalogue.held_by(wheel))
+
     def runtime_wheel(self, contents: Contents) -> Path:
         source, cut_to = self.catalogue.source, self.targets if self.thin else ()
         slot = f"{contents.name}-{self.local_version}"
@@ -56,12 +59,10 @@ class _Assembly:
 
         inputs = [_REVISION, contents.version, [asdict(file) for file in contents.files], cut_to]
         payload = self.cache.result(f"{slot}-payload", inputs, make_payload)
-        held = self.catalogue.held_by(contents.name)
-        has_hook = any(fnmatchcase(library.soname, rules()["hook_with"]) for library in held)
-        hook = hook_files(self.targets, self.selection) if has_hook else {}
+        hook = hook_files(self.targets, self.selection) if self._has_hook(contents.name) else {}
         record = notices(contents, source, self.thin)
         platform = raw.platform_of(
-            elf.read(source.on_host(file.inside)) for file in contents.files if file.links
+            (elf.read(source.on_host(file.inside)), file.links) for file in contents.files if file.links
         )
         requires = [self.pin(wheel) for wheel in contents.uses]
 
@@ -72,35 +73,35 @@ class _Assembly:
 
         return self.cache.result(slot, [inputs, hook, record, platform, requires], finish)
 
-    def _summaries(self, path: Path) -> dict[str, elf.Summary]:
+    def _binaries(self, path: Path) -> dict[str, raw.Binary]:
         """What a wheel's binaries link. Unpacking torch takes seconds, so the answer is kept."""
 
         def read(work: Path) -> Path:
             with wheelfile.open_wheel(path) as wheel:
-                found = {
-                    name: elf.read(file) for name, file in raw.extract_binaries(wheel, work / "x").items()
-                }
-            (work / "links.json").write_text(
-                json.dumps({k: asdict(v) for k, v in found.items()}, default=sorted)
-            )
+                files = raw.extract_binaries(wheel, work / "x")
+            found = {member: asdict(raw.Binary.read(file)) for member, file in files.items()}
+            (work / "links.json").write_text(json.dumps(found, default=sorted))
             return work / "links.json"
 
         slot = f"{path.name.partition('-')[0]}-{self.local_version}-links"
         fields = list(elf.Summary.__dataclass_fields__)
-        kept = self.cache.result(slot, [_REVISION, fields, self.cache.digest(path)], read)
-        return {member: elf.Summary(**values) for member, values in json.loads(kept.read_bytes()).items()}
+        kept = self.cache.result(slot, [_REVISION, fields, bridge.SYMBOLS, self.cache.digest(path)], read)
+        return {
+            member: raw.Binary(elf.Summary(**values["summary"]), tuple(values["bridgeable"]))
+            for member, values in json.loads(kept.read_bytes()).items()
+        }
 
     def finished_wheel(
         self, path: Path, own: raw.Provider, others: Sequence[raw.Provider]
     ) -> tuple[Path, set[str]]:
         """The wheel, and the runtime wheels that it links."""
-        binaries = self._summaries(path)
+        binaries = self._binaries(path)
         changes = raw.plan_changes(own, binaries, others, self.catalogue)
         for provider in changes.providers.values():
             self._check_same_toolchain(provider)
         requires = [*map(self.pin, sorted(changes.runtime))]
         requires += [f"{each.name}=={each.version}" for each in changes.providers.values()]
-        platform = raw.platform_of(binaries.values())
+        platform = raw.platform_of((each.summary, changes.links[name]) for name, each in binaries.items())
 
         def make(work: Path) -> Path:
             self.on_step(f"Relinking {own.name}")
@@ -111,7 +112,8 @@ class _Assembly:
                     for member, file in files.items()
                     if relink(file, changes.links[member], self.sandbox)
                 }
-                return wheelfile.rewrite(wheel, work, platform, requires, changed)
+                calls = calling_hook(wheel) if any(map(self._has_hook, changes.runtime)) else {}
+                return wheelfile.rewrite(wheel, work, platform, requires, {**changed, **calls})
 
         links = {member: asdict(each) for member, each in changes.links.items()}
         inputs = [_REVISION, path.name, self.cache.digest(path), links, requires, platform]
@@ -143,6 +145,12 @@ def _finished_before(wheels: Iterable[Path], rebuilt: set[str]) -> list[raw.Prov
     return [each for each in providers if each.name not in rebuilt and LIBRARIES not in each.folders.values()]
 
 
+def _managed_source(root: Root, cache: Cache) -> LibrarySource:
+    inputs = [root.path.name, bridge.SOURCE.read_text("utf-8"), bridge.SYMBOLS]
+    built = cache.result("bridge", inputs, lambda work: bridge.build(work, Sandbox(root.path)))
+    return LibrarySource(root.path, package_of=root.package_of, added={f"/usr/lib/{bridge.SONAME}": built})
+
+
 def make_self_contained(
     raw_wheels: Sequence[Path],
     root: Root | LibrarySource,
@@ -172,9 +180,6 @@ def make_self_contained(
         raise InputError(
             f"{local_version!r} is not a local version.", "Use letters, digits and dots."
         ) from error
-    if isinstance(root, Root):
-        sandbox = sandbox or Sandbox(root.path)
-        root = LibrarySource(root.path, package_of=root.package_of)
     owns = [raw.Provider.read(path) for path in raw_wheels]
     earlier = sorted(out.glob("*.whl")) if beside is None else beside
     providers = [*owns, *_finished_before(earlier, {own.name for own in owns})]
@@ -183,6 +188,9 @@ def make_self_contained(
     with FileLock(scratch / "lock"):
         cache = Cache(scratch)
         try:
+            if isinstance(root, Root):
+                sandbox = sandbox or Sandbox(root.path)
+                root = _managed_source(root, cache)
             catalogue = Catalogue(root, cache.digest)
             assembly = _Assembly(catalogue, cache, targets, thin, local_version, sandbox, selection, on_step)
             done = [assembly.finished_wheel(*each, providers) for each in zip(raw_wheels, owns, strict=True)]

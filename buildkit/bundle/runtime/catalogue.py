@@ -14,6 +14,7 @@ from packaging.utils import canonicalize_name
 from buildkit.binaries import elf
 from buildkit.binaries.image import open_image
 from buildkit.binaries.system import system_libraries
+from buildkit.bundle.runtime import bridge
 from buildkit.bundle.runtime.source import LibrarySource
 from buildkit.errors import BuildError
 from buildkit.text import load_yaml
@@ -97,6 +98,11 @@ class Catalogue:
     def find(self, name: str, first: Iterable[str] = ()) -> Library | None:
         inside = self.source.find(name, first)
         return self._add(inside, None) if inside else None
+
+    @property
+    def bridge(self) -> Library | None:
+        """None for a toolchain other than the managed one."""
+        return self.find(bridge.SONAME)
 
     def held_by(self, wheel: str) -> list[Library]:
         """A wheel's libraries, its first seed first."""

@@ -3,13 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from packaging.version import Version
 
 from buildkit.binaries import elf, rocblas
 from buildkit.binaries.system import system_libraries
+from buildkit.bundle.runtime import bridge
 from buildkit.bundle.runtime.catalogue import LIBRARIES, PACKAGE, Catalogue, Library, not_found, rules
 from buildkit.bundle.runtime.relink import Links, from_origin
 from buildkit.files import fingerprint
@@ -72,6 +73,10 @@ def contents_of(catalogue: Catalogue, wheel: str, targets: Sequence[str], local_
     def add(member: str, inside: str, needs: dict[str, Library] | None, soname: str | None = None) -> None:
         renamed = {name: catalogue.file_name(needed) for name, needed in (needs or {}).items()}
         links = None if needs is None else Links(renamed, from_origin(member, [LIBRARIES]), soname)
+        path = catalogue.source.on_host(inside)
+        if links and catalogue.bridge and (versions := bridge.versions_served(path, elf.read(path))):
+            links = replace(links, added=(catalogue.file_name(catalogue.bridge),), bridged=versions)
+            used.append(catalogue.bridge)
         files.append(Shipped(member, inside, catalogue.digest(inside), links))
         used.extend((needs or {}).values())
 

@@ -4,6 +4,7 @@ format: 1
 # A wheel holds its seeds that the toolchain has, and all that they load and no earlier wheel holds. So its
 # content does not depend on which packages were built. Any other library gets a wheel to itself.
 wheels:
+  buildkit-cxx: [libbuildkit_cxx.so]
   buildkit-hip: [libamdhip64.so, libhiprtc.so, libroctx64.so]
   buildkit-rocblas: [librocblas.so, libhipblas.so, libhipblaslt.so]
   buildkit-rocm-math: [libhipsparse.so, libhipsolver.so, libhipfft.so, libhiprand.so, libMIOpen.so]

@@ -9,6 +9,7 @@ from buildkit.binaries import elf
 from buildkit.binaries.image import is_host_code
 from buildkit.binaries.system import oldest_glibc, system_libraries
 from buildkit.bundle import wheelfile
+from buildkit.bundle.runtime import bridge
 from buildkit.bundle.runtime.catalogue import LIBRARIES, Catalogue, not_found
 from buildkit.bundle.runtime.relink import Links, from_origin
 from buildkit.errors import BuildError
@@ -31,6 +32,17 @@ class Provider:
             return cls(wheel.name, wheel.version, tuple(wheel.requires), folders)
 
 
+@dataclass(frozen=True)
+class Binary:
+    summary: elf.Summary
+    bridgeable: tuple[str, ...]  # the libstdc++ versions that the bridge could stand in for
+
+    @classmethod
+    def read(cls, path: Path) -> "Binary":
+        summary = elf.read(path)
+        return cls(summary, bridge.versions_served(path, summary))
+
+
 @dataclass
 class Changes:
     links: dict[str, Links] = field(default_factory=dict)  # by member
@@ -38,9 +50,9 @@ class Changes:
     runtime: set[str] = field(default_factory=set)  # the runtime wheels that it links
 
 
-def platform_of(binaries: Iterable[elf.Summary]) -> str | None:
-    """The oldest manylinux that runs them all. Tags for x86-64 start at glibc 2.5."""
-    needs = [oldest_glibc(summary) for summary in binaries]
+def platform_of(binaries: Iterable[tuple[elf.Summary, Links]]) -> str | None:
+    """The oldest manylinux that runs them all once relinked. Tags for x86-64 start at glibc 2.5."""
+    needs = [oldest_glibc(bridge.without(summary, links.bridged)) for summary, links in binaries]
     return wheelfile.glibc_platform(max([*needs, "2.5"], key=elf.version_key)) if needs else None
 
 
@@ -50,11 +62,12 @@ def extract_binaries(wheel: wheelfile.Wheel, folder: Path) -> dict[str, Path]:
 
 
 def plan_changes(
-    own: Provider, binaries: Mapping[str, elf.Summary], others: Iterable[Provider], catalogue: Catalogue
+    own: Provider, binaries: Mapping[str, Binary], others: Iterable[Provider], catalogue: Catalogue
 ) -> Changes:
     changes = Changes()
     providers = [own, *others]
-    for member, summary in binaries.items():
+    for member, binary in binaries.items():
+        summary = binary.summary
         renamed: dict[str, str | None] = {}
         folders = []
         for needed in summary.needed:
@@ -76,6 +89,11 @@ def plan_changes(
             else:
                 raise not_found(needed, f"{member} of {own.name}")
         place = wheelfile.installed_path(member)
+        added: tuple[str, ...] = ()
+        if binary.bridgeable and catalogue.bridge and place:
+            added = (catalogue.file_name(catalogue.bridge),)
+            folders.append(LIBRARIES)
+            changes.runtime.add(catalogue.bridge.wheel)
         if place is None and folders:
             raise BuildError(
                 f"{member} of {own.name} lands outside site-packages, so it cannot find its libraries.",
@@ -84,5 +102,7 @@ def plan_changes(
         # The binary may dlopen through its own entries. Absolute ones lead to the build machine.
         kept = [each for each in summary.runpath if each.startswith(("$ORIGIN", "${ORIGIN}"))]
         runpath = dict.fromkeys([*kept, *from_origin(place or member, folders)])
-        changes.links[member] = Links(renamed, tuple(runpath))
+        changes.links[member] = Links(
+            renamed, tuple(runpath), None, added, binary.bridgeable if added else ()
+        )
     return changes

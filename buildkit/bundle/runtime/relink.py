@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from buildkit import hosttools
-from buildkit.binaries import elf
+from buildkit.binaries import elf, symver
+from buildkit.bundle.runtime.bridge import LIBSTDCXX
 from buildkit.engine.sandbox import Bind, CommandFailed, Sandbox
 from buildkit.errors import BuildError
 
@@ -19,6 +20,8 @@ class Links:
     renamed: Mapping[str, str | None]  # needed libraries; None drops one
     runpath: tuple[str, ...]
     soname: str | None = None
+    added: tuple[str, ...] = ()  # more libraries to need
+    bridged: tuple[str, ...] = ()  # libstdc++'s versions that it stops asking for
 
 
 def from_origin(member: str, folders: Iterable[str]) -> tuple[str, ...]:
@@ -49,6 +52,7 @@ def relink(path: Path, links: Links, sandbox: Sandbox | None) -> bool:
             calls[0] += ["--remove-needed", old]
         elif new != old:
             calls[1] += ["--replace-needed", old, new]
+    calls += [["--add-needed", name] for name in reversed(links.added)]  # each goes to the front
     if links.soname not in (None, before.soname):
         calls.append(["--set-soname", str(links.soname)])
     if links.runpath and (links.runpath != before.runpath or not before.runpath_inherited):
@@ -58,10 +62,12 @@ def relink(path: Path, links: Links, sandbox: Sandbox | None) -> bool:
         calls.append(["--remove-rpath"])
     if before.executable_stack and before.soname:
         calls.append(["--clear-execstack"])  # glibc 2.41 refuses to load such a library
+    if links.bridged:
+        symver.drop_versions(path, LIBSTDCXX, links.bridged)
     for words in filter(None, calls):
         _patchelf(path, words, sandbox)
     after = elf.read(path)
-    needed = tuple(filter(None, (links.renamed.get(name, name) for name in before.needed)))
+    needed = (*links.added, *filter(None, (links.renamed.get(name, name) for name in before.needed)))
     if (after.needed, after.runpath, after.soname) != (needed, links.runpath, links.soname or before.soname):
         raise BuildError(f"patchelf did not relink {path.name} as asked.", "Use patchelf 0.18 or newer.")
     return any(calls)

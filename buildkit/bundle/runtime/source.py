@@ -3,8 +3,8 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -32,6 +32,9 @@ class LibrarySource:
     path: Path
     folders: tuple[str, ...] = DEBIAN_FOLDERS  # searched in this order
     package_of: Callable[[str], Origin | None] = lambda _: None
+    added: Mapping[str, Path] = field(
+        default_factory=dict
+    )  # files that count as inside, though kept elsewhere
 
     def real(self, inside: str) -> str:
         """Follow links as if `path` were the root, since an absolute one would lead to the host's file."""
@@ -46,7 +49,7 @@ class LibrarySource:
         return done
 
     def on_host(self, inside: str) -> Path:
-        return self.path / self.real(inside)[1:]
+        return self.added.get(inside) or self.path / self.real(inside)[1:]
 
     def find(self, name: str, first: Iterable[str] = ()) -> str | None:
         """The real path of a library, from the folders `first` or else the source's own."""

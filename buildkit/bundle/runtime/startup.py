@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from buildkit.bundle.runtime.catalogue import PACKAGE
+from buildkit.bundle.wheelfile import Wheel
 from buildkit.gpus import Selection, choose_target, kfd, load_profiles, override
 from buildkit.gpus.selection import NO_HIPBLASLT
 
@@ -35,6 +36,16 @@ def settings(targets: Sequence[str], selection: Selection | None = None) -> dict
             chip: known.reported_as or arch for arch, known in profiles.items() for chip in known.pci_ids
         },
         "variables": {} if hipblaslt else NO_HIPBLASLT,
+    }
+
+
+def calling_hook(wheel: Wheel) -> dict[str, bytes]:
+    """The changed files, if this is torch, that make it call the hook."""
+    member = "torch/__init__.py"
+    if wheel.name != "torch" or member not in wheel.members:
+        return {}
+    return {
+        member: wheel.archive.read(member) + (_HOOK.with_name("templates") / "torch-ending.txt").read_bytes()
     }
 
 

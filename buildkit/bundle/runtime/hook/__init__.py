@@ -27,3 +27,12 @@ def start() -> None:
             os.environ.setdefault(name, value)
     except Exception as error:  # Python itself must still start, if only to run pip.
         sys.stderr.write(f"buildkit: the GPU's variables were not set ({error!r}). Run install.sh again.\n")
+
+
+def torch_imported() -> None:
+    """The last line of our torch calls this, in good time: HIP starts at the first use of a GPU."""
+    start()  # Python reads no .pth file under -S, nor from a folder on PYTHONPATH
+    # MIOpen compiles its kernels on first use, with a compiler that this machine may lack. Without it,
+    # convolutions run on PyTorch's own kernels and rocBLAS.
+    if not switched_on("BUILDKIT_MIOPEN"):
+        sys.modules["torch"]._C._set_cudnn_enabled(False)

@@ -3,7 +3,7 @@
 import sys
 
 from .environment import present
-from .settings import SETTINGS  # type: ignore[import-not-found]
+from .settings import SETTINGS
 
 NO_GPU, NONE_SERVED = 3, 4
 

@@ -3,7 +3,7 @@
 import os
 
 from . import switched_on
-from .settings import SETTINGS  # type: ignore[import-not-found]
+from .settings import SETTINGS
 
 _SYSTEM_IDS = "/usr/share/libdrm/amdgpu.ids"
 
@@ -15,20 +15,20 @@ def present() -> list[tuple[int | None, str]]:
         return []
     from pathlib import Path
 
-    from .kfd import read_nodes  # type: ignore[import-not-found]
+    from .kfd import read_nodes
 
     nodes = read_nodes(Path(sysroot))
     return [(node.number, SETTINGS["chips"].get(node.chip_id) or node.arch or "unknown") for node in nodes]
 
 
 def _for_gpus(gpus: list[tuple[int | None, str]]) -> dict[str, str]:
-    from .override import VARIABLE, override_variables  # type: ignore[import-not-found]
+    from .override import VARIABLE, override_variables
 
-    known = [(node, *SETTINGS["gpus"].get(arch, (None, {}))) for node, arch in gpus if node is not None]
-    variables = {name: value for _, _, more in known for name, value in more.items()}
+    known = {node: SETTINGS["gpus"].get(arch, (None, {})) for node, arch in gpus if node is not None}
+    variables = {name: value for _, more in known.values() for name, value in more.items()}
     # A variable for one node outranks the plain one, so setting any would overrule the user's.
     if VARIABLE not in os.environ and not switched_on("BUILDKIT_NO_OVERRIDE"):
-        variables.update(override_variables([(node, override) for node, override, _ in known]))
+        variables.update(override_variables([(node, override) for node, (override, _) in known.items()]))
     return variables
 
 

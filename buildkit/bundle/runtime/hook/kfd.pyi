@@ -1,0 +1,1 @@
+from buildkit.gpus.kfd import read_nodes as read_nodes

@@ -1,0 +1,2 @@
+from buildkit.gpus.override import VARIABLE as VARIABLE
+from buildkit.gpus.override import override_variables as override_variables

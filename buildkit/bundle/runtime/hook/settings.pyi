@@ -1,0 +1,3 @@
+from typing import Any
+
+SETTINGS: dict[str, Any]
