@@ -1,7 +1,9 @@
 """The plan: everything that is decided before anything is downloaded."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from buildkit import paths
@@ -16,6 +18,7 @@ from buildkit.errors import FetchError, InputError
 from buildkit.gpus import Selection, advice, select
 from buildkit.planning import existing, packages
 from buildkit.recipes.bundled import BundledTorch
+from buildkit.recipes.pytorch import PyTorch
 from buildkit.settings import Settings
 from buildkit.sources import patching
 from buildkit.sources.base import Fetcher, Source
@@ -60,6 +63,11 @@ def _check_patch_folders(settings: Settings, known: list[str]) -> None:
                 raise InputError(f"{patch} would be applied to no package.", advice)
 
 
+def _given_source(settings: Settings, choice: packages.Choice, name: str) -> Source | None:
+    given = {packages.canonical(key, choice.known, "--source"): each for key, each in settings.source.items()}
+    return parse_source(given[name].text, given[name].base) if name in given else None
+
+
 def _specs(
     settings: Settings,
     choice: packages.Choice,
@@ -67,14 +75,11 @@ def _specs(
     base: tuple[tuple[str, ...], Rocm, Python],
 ) -> dict[str, Spec]:
     targets, rocm, python = base
-    given = {
-        packages.canonical(name, choice.known, "--source"): each for name, each in settings.source.items()
-    }
     specs: dict[str, Spec] = {}
     for recipe in recipes:
         name, bundled = recipe.name, isinstance(recipe, BundledTorch)
         needs = {other: specs[other] for other in (*recipe.needs, *recipe.uses) if other in specs}
-        source = parse_source(given[name].text, given[name].base) if name in given and not bundled else None
+        source = None if bundled else _given_source(settings, choice, name)
         version, sources = recipe.choose(None if bundled else settings.versions.get(name), source, needs)
         users = () if bundled else patching.users(name, version, settings.patches)
         patches = (*recipe.patches(version, sources), *(patch.absolute() for patch in users))
@@ -89,6 +94,15 @@ def _as_last_fetched(spec: Spec, fetcher: Fetcher) -> Spec:
         return replace(spec, sources={place: source.pin(offline) for place, source in spec.sources.items()})
     except FetchError:
         return spec
+
+
+def _python_suits(settings: Settings, choice: packages.Choice) -> Callable[[str], bool]:
+    """Whether the chosen PyTorch supports a Python."""
+    torch = next((recipe for recipe in choice.recipes if isinstance(recipe, PyTorch)), None)
+    if torch is None:
+        return lambda _: True
+    version, _ = torch.choose(settings.torch, _given_source(settings, choice, torch.name), {})
+    return partial(torch.supports_python, version)
 
 
 def _has_torch(bundle: Manifest | None) -> bool:
@@ -109,7 +123,9 @@ def make_plan(settings: Settings) -> Plan:
     rocm = toolchain.rocm
     selection = select(settings.arch, settings.report, settings.target, rocm.targets, settings.profiles)
     wanted_python = settings.python or (bundle.python if bundle and choice.bundled_torch else None)
-    python = choose_python(wanted_python, selection.machine, toolchain, fetcher)
+    python = choose_python(
+        wanted_python, selection.machine, toolchain, fetcher, _python_suits(settings, choice)
+    )
     recipes = list(choice.recipes)
     if bundle:
         existing.check_fits(bundle, settings.out, selection.targets, python.python.version, rocm.version)
