@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -42,9 +43,20 @@ def install_advice(packages: Sequence[str], manager: str | None) -> str:
     return f"Install it with: {_INSTALL[manager]} {' '.join(packages)}"
 
 
+def _folders() -> list[str]:
+    # An ordinary user's PATH often lacks the sbin folders, where debootstrap lives. It also lacks buildkit's
+    # own environment unless that is activated, and pip may have put a tool there.
+    return [*os.get_exec_path(), "/usr/sbin", "/sbin", os.path.dirname(sys.executable)]
+
+
 def find(program: str) -> str | None:
-    # An ordinary user's PATH often lacks the sbin folders, where debootstrap lives.
-    return shutil.which(program, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"]))
+    return shutil.which(program, path=os.pathsep.join(_folders()))
+
+
+def find_all(program: str) -> list[str]:
+    """Every distinct one, in the order of PATH."""
+    found = filter(None, (shutil.which(program, path=folder) for folder in _folders()))
+    return list(dict.fromkeys(map(os.path.realpath, found)))
 
 
 def require(program: str, purpose: str) -> str:

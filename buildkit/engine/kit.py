@@ -1,8 +1,10 @@
 """What buildkit brings into the sandbox: CMake, ninja, the job wrapper, and one view of any ROCm layout."""
 
 import importlib.metadata
+import os
 import re
 import shutil
+import sys
 from pathlib import Path
 from string import Template
 
@@ -19,16 +21,37 @@ ROCM = f"{KIT}/rocm"
 JOB = f"{KIT}/bin/job"
 BACKENDS = f"{KIT}/backends"  # for PYTHONPATH
 _FILES = Path(__file__).with_name("kit_files")
-_BACKENDS = ("scikit_build_core", "pathspec", "packaging")  # pure Python, so any interpreter can run them
+# Pure Python, so any interpreter can run them.
+_BACKENDS = ("scikit_build_core", "pathspec", "packaging")
+_BACKENDS_FOR_OLD_PYTHON = ("tomli", "exceptiongroup", "typing_extensions")
+_LONG_AGO = 1_000_000_000
 
 
-def _write(folder: Path, rocm: Rocm) -> None:
+def _backends() -> list[str]:
+    return [*_BACKENDS, *(_BACKENDS_FOR_OLD_PYTHON if sys.version_info < (3, 11) else ())]
+
+
+def _links(rocm: Rocm, root: Sandbox) -> dict[str, str]:
+    """What makes the view look like /opt/rocm."""
+    links = {"amdgcn/bitcode": rocm.device_libraries, "share": f"{rocm.prefix}/share", "llvm/bin": rocm.clang}
+    links |= {f"bin/{name}": f"{rocm.prefix}/bin/{name}" for name in ("hipcc", "hipconfig")}
+    links["include/hip"] = f"{rocm.prefix}/include/hip"
+    if rocm.prefix != "/usr":  # which the compiler searches anyway
+        folders = {"bin": f"{rocm.prefix}/bin", "include": f"{rocm.prefix}/include", "lib": rocm.libraries}
+        for name, folder in folders.items():
+            entries = {path.name for path in root.host(folder).glob("*")} - {"cmake", "rocm-core"}
+            links |= {f"{name}/{entry}": f"{folder}/{entry}" for entry in entries}
+    return links
+
+
+def _write(folder: Path, rocm: Rocm, links: dict[str, str]) -> None:
     shutil.copytree(
         Path(__file__).with_name("job"), folder / "lib/job", ignore=shutil.ignore_patterns("*.pyc")
     )
     write_text(folder / "bin/job", (_FILES / "job").read_text(), executable=True)
+    (folder / "lib/python").symlink_to(rocm.python)  # a #! line cannot hold a path with a space
     shutil.copy(Path(ninja.BIN_DIR, "ninja"), folder / "bin")
-    for name in _BACKENDS:
+    for name in _backends():
         for file in importlib.metadata.files(name) or ():
             if ".." not in file.parts and file.suffix != ".pyc":
                 (folder / "backends" / file).parent.mkdir(parents=True, exist_ok=True)
@@ -40,42 +63,47 @@ def _write(folder: Path, rocm: Rocm) -> None:
     header = Template((_FILES / "rocm_version.h").read_text()).substitute(numbers)
     write_text(view / "include/rocm-core/rocm_version.h", header)
     write_text(view / ".info/version", f"{rocm.version}\n")
-    links = {"amdgcn/bitcode": rocm.device_libraries, "share": f"{rocm.prefix}/share", "llvm/bin": rocm.clang}
-    links |= {f"bin/{name}": f"{rocm.prefix}/bin/{name}" for name in ("hipcc", "hipconfig")}
-    links["include/hip"] = f"{rocm.prefix}/include/hip"
+    for path in view.rglob("*"):
+        os.utime(path, (_LONG_AGO, _LONG_AGO))  # or ninja would take a new kit's header for an edited one
     for name, target in links.items():
         (view / name).parent.mkdir(parents=True, exist_ok=True)
         (view / name).symlink_to(target)
 
 
-def _ensure(cache: Path, rocm: Rocm) -> Path:
+def _ensure(cache: Path, rocm: Rocm, links: dict[str, str]) -> Path:
     """Named by its content, so an upgrade of buildkit never changes the kit under a running build."""
     files = sorted([Path(__file__), *_FILES.iterdir(), *Path(__file__).with_name("job").glob("*.py")])
-    versions = [importlib.metadata.version(name) for name in ("ninja", *_BACKENDS)]
+    versions = [importlib.metadata.version(name) for name in ("ninja", *_backends())]
     folder = (
-        cache / "kits" / fingerprint([sha256_file(file) for file in files if file.is_file()], versions, rocm)
+        cache
+        / "kits"
+        / fingerprint([sha256_file(file) for file in files if file.is_file()], versions, rocm, links)
     )
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
             scratch = folder.with_suffix(".part")
             remove_tree(scratch)
-            _write(scratch, rocm)
+            _write(scratch, rocm, links)
             scratch.rename(folder)
     return folder
 
 
-def hip_version(rocm: Rocm, root: Path) -> str:
-    header = (root / rocm.prefix.lstrip("/") / "include/hip/hip_version.h").read_text()
+def _hip_version(rocm: Rocm, root: Sandbox) -> str:
+    header = root.host(f"{rocm.prefix}/include/hip/hip_version.h").read_text()
     return ".".join(re.findall(r"#define HIP_VERSION_(?:MAJOR|MINOR|PATCH) +(\d+)", header))
 
 
 def toolchain_sandbox(cache: Path, rocm: Rocm, root: Path, compiler_cache: Path | None = None) -> Sandbox:
+    return equipped(Sandbox(root), cache, rocm, compiler_cache)
+
+
+def equipped(root: Sandbox, cache: Path, rocm: Rocm, compiler_cache: Path | None = None) -> Sandbox:
     """The root with the kit and the compiler cache. Nothing in it tells where on the host they are."""
     compiler_cache = compiler_cache or cache / "ccache"
     compiler_cache.mkdir(parents=True, exist_ok=True)
     binds = [
-        Bind(_ensure(cache, rocm), KIT),
+        Bind(_ensure(cache, rocm, _links(rocm, root)), KIT),
         Bind(Path(str(cmake.CMAKE_DATA)), "/buildkit/cmake"),
         Bind(compiler_cache, "/buildkit/ccache", writable=True),
     ]
@@ -88,7 +116,7 @@ def toolchain_sandbox(cache: Path, rocm: Rocm, root: Path, compiler_cache: Path 
         "HIP_CLANG_PATH": rocm.clang,
         "HIP_DEVICE_LIB_PATH": rocm.device_libraries,
         "CPLUS_INCLUDE_PATH": f"{ROCM}/include",
-        "BUILDKIT_HIP_VERSION": hip_version(rocm, root),
+        "BUILDKIT_HIP_VERSION": _hip_version(rocm, root),
         "CMAKE_GENERATOR": "Ninja",
         "PYTHONHASHSEED": "0",  # generated code must come out the same every time to hit the cache
         "CCACHE_DIR": "/buildkit/ccache",
@@ -99,7 +127,7 @@ def toolchain_sandbox(cache: Path, rocm: Rocm, root: Path, compiler_cache: Path 
         "CCACHE_SLOPPINESS": "include_file_ctime,include_file_mtime,time_macros",
         "CCACHE_PREFIX": JOB,
     }
-    return Sandbox(root, binds, environment)
+    return root.extended(*binds, **environment)
 
 
 def cmake_options(rocm: Rocm, targets: tuple[str, ...]) -> dict[str, str]:

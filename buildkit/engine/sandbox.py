@@ -1,4 +1,4 @@
-"""Entering a root with bubblewrap: no network, a clean environment, and the same paths on every machine."""
+"""Running commands in a root: no network, a clean environment, and the same paths on every machine."""
 
 import os
 import selectors
@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from buildkit import hosttools
-from buildkit.errors import BuildError, HostError
+from buildkit.engine.entry.routes import View, working_route
+from buildkit.errors import BuildError
 from buildkit.redact import redact
 
 _OWN_FOLDERS = {"proc", "dev", "sys", "tmp", "run", "build", "buildkit"}
@@ -36,33 +36,33 @@ class Sandbox:
     binds: Sequence[Bind] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
     writable_root: bool = False
+    only: frozenset[str] | None = None  # the root's top entries that are seen; None for all
 
     def extended(self, *binds: Bind, **environment: str) -> "Sandbox":
         return replace(self, binds=(*self.binds, *binds), environment={**self.environment, **environment})
 
-    def command(self, argv: Sequence[str], cwd: str = "/tmp") -> list[str]:
-        # The process namespace is what ends every compiler when buildkit dies, even by SIGKILL.
-        words = [hosttools.require("bwrap", "to enter the toolchain"), "--die-with-parent", "--new-session"]
-        words += [
-            "--unshare-pid",
-            "--unshare-net",
-            "--unshare-ipc",
-            "--unshare-uts",
-            "--hostname",
-            "buildkit",
-        ]
+    def host(self, inside: str) -> Path:
+        """The host's name for a path of the sandbox."""
+        path = Path(inside)
+        binds = [bind for bind in reversed(self.binds) if path.is_relative_to(bind.inside)]
+        return binds[0].host / path.relative_to(binds[0].inside) if binds else self.root / inside[1:]
+
+    def _view(self, cwd: str) -> View:
+        links, binds = {}, []
         # Entry by entry, so that mount points need not exist in a root that is read-only.
         for entry in sorted(self.root.iterdir()):
+            if entry.name in _OWN_FOLDERS or (self.only is not None and entry.name not in self.only):
+                continue
             if entry.is_symlink():
-                words += ["--symlink", os.readlink(entry), f"/{entry.name}"]
-            elif entry.is_dir() and entry.name not in _OWN_FOLDERS:
-                words += ["--bind" if self.writable_root else "--ro-bind-try", str(entry), f"/{entry.name}"]
-        words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--ro-bind-try", "/sys", "/sys"]
-        for bind in self.binds:
-            words += ["--bind" if bind.writable else "--ro-bind", str(bind.host), bind.inside]
-        for name, value in {**BASE_ENVIRONMENT, **self.environment}.items():
-            words += ["--setenv", name, value]
-        return [*words, "--chdir", cwd, "--", *argv]
+                links[f"/{entry.name}"] = os.readlink(entry)
+            elif entry.is_dir():
+                binds.append((f"/{entry.name}", entry, self.writable_root))
+        binds += [(bind.inside, bind.host, bind.writable) for bind in self.binds]
+        return View(links, binds, {**BASE_ENVIRONMENT, **self.environment}, cwd)
+
+    def command(self, argv: Sequence[str], cwd: str = "/tmp") -> list[str]:
+        """For a caller that starts the process itself, which it should do with an empty environment."""
+        return working_route().command(self._view(cwd), argv)
 
     def run(
         self,
@@ -75,8 +75,8 @@ class Sandbox:
         """Run to the end and return the output, errors included. `on_tick` is called about once a second."""
         lines: list[str] = []
         with subprocess.Popen(
-            self.command([*wrapper, *argv], cwd),
-            env={},
+            working_route().supervised(self._view(cwd), [*wrapper, *argv]),
+            start_new_session=True,  # a signal to our whole group must leave the supervisor to clean up
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -87,7 +87,8 @@ class Sandbox:
                     lines.append(line)
                     on_line(line)
             except BaseException:
-                process.kill()
+                process.terminate()
+                process.wait()
                 raise
         output = "".join(f"{line}\n" for line in lines)
         if process.returncode:
@@ -97,10 +98,7 @@ class Sandbox:
 
 def check_entry() -> None:
     """Raise HostError, with the fix, if no root can be entered on this machine."""
-    try:
-        Sandbox(Path("/")).run(["true"])
-    except CommandFailed as error:
-        raise HostError(f"bubblewrap cannot start: {error.output}", "Allow user namespaces.") from error
+    working_route()
 
 
 def _lines(descriptor: int, on_tick: Callable[[], None]) -> Iterator[str]:

@@ -1,13 +1,34 @@
 """`--toolchain`"""
 
-from buildkit.errors import UnsupportedError
+import os
+from pathlib import Path
+
+from buildkit.errors import HostError, InputError
 from buildkit.sources.base import Fetcher
+from buildkit.text import suggest
 from buildkit.toolchains.base import Toolchain
 from buildkit.toolchains.managed import ManagedToolchain
+from buildkit.toolchains.system import layout
+from buildkit.toolchains.system.toolchain import SystemToolchain
 
 
 def choose_toolchain(name: str | None, fetcher: Fetcher) -> Toolchain:
     """None or "managed", "system", or the folder of a ROCm. It downloads nothing."""
-    if name in (None, "managed"):
+    word = "managed" if name is None else name.strip().lower()
+    if name is None or word == "managed":
         return ManagedToolchain(fetcher.cache, fetcher.archive, fetcher.offline)
-    raise UnsupportedError("Only the managed toolchain is available.", "Leave out --toolchain.")
+    if word == "system":
+        if found := layout.installed():
+            return SystemToolchain(found)
+        raise HostError(
+            "No ROCm was found in $ROCM_PATH, /opt/rocm, /usr or the active Python environment.",
+            f"Name its folder with --toolchain PATH.\n{layout.USE_MANAGED}",
+        )
+    path = Path(os.path.expanduser(name))
+    if not word or (not os.path.isdir(path) and "/" not in name):
+        near = suggest(word, ("managed", "system"))
+        raise InputError(
+            f"There is no toolchain {name!r}.",
+            f"Did you mean {near}?" if near else "Give managed, system, or a folder such as /opt/rocm.",
+        )
+    return SystemToolchain(layout.at(path.absolute()))

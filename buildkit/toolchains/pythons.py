@@ -188,7 +188,7 @@ def choose_python(
             own = f"\nThe managed toolchain has its own: --python {managed.PYTHON}" if glibc else ""
             raise HostError(
                 "\n".join([f"No Python {version} with headers was found.", *flaws]),
-                f"Install it, name it with --python PATH, or install uv or micromamba, which can fetch it.{own}",
+                f"Install it, name it with --python PATH, or install uv or micromamba to fetch it.{own}",
             )
     origin = (
         f"; the build uses {source.executable}" if source else f"; {tool} will install it" if tool else ""

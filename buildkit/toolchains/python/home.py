@@ -57,10 +57,22 @@ def _settle_sysconfig(source: Interpreter, base: Path) -> None:
     include = f"{_BASE}/include/python{source.version}"
     flags = "-DNDEBUG -O2 -Wall -fwrapv"
     settings = {
-        **{"CC": "cc", "CXX": "c++", "AR": "ar", "LDSHARED": "cc -shared", "LDCXXSHARED": "c++ -shared"},
-        **{"CFLAGS": flags, "OPT": flags, "CPPFLAGS": "", "LDFLAGS": ""},
-        **{"prefix": _BASE, "exec_prefix": _BASE, "BINDIR": f"{_BASE}/bin", "LIBDIR": f"{_BASE}/lib"},
-        **{"INCLUDEPY": include, "CONFINCLUDEPY": include, "INCLUDEDIR": f"{_BASE}/include"},
+        "CC": "cc",
+        "CXX": "c++",
+        "AR": "ar",
+        "LDSHARED": "cc -shared",
+        "LDCXXSHARED": "c++ -shared",
+        "CFLAGS": flags,
+        "OPT": flags,
+        "CPPFLAGS": "",
+        "LDFLAGS": "",
+        "prefix": _BASE,
+        "exec_prefix": _BASE,
+        "BINDIR": f"{_BASE}/bin",
+        "LIBDIR": f"{_BASE}/lib",
+        "INCLUDEPY": include,
+        "CONFINCLUDEPY": include,
+        "INCLUDEDIR": f"{_BASE}/include",
     }
     for path in base.glob(f"{source.platlibdir}/python*/_sysconfigdata*.py"):
         write_text(path, f"{path.read_text()}\nbuild_time_vars.update({settings!r})\n")

@@ -1,0 +1,1 @@
+"""The ways into a root, and the fix where a machine allows none. It needs only the standard library."""

@@ -1,0 +1,36 @@
+"""Which of the host's packages a file came from, for the manifest and the licence notices."""
+
+import subprocess
+from functools import cache
+from typing import NamedTuple
+
+from buildkit import hosttools
+
+
+class Owner(NamedTuple):
+    name: str
+    version: str
+    source: str
+
+
+def _ask(program: str, *words: str) -> str:
+    """The last line of the answer: dpkg names diversions first."""
+    if not (path := hosttools.find(program)):
+        return ""
+    done = subprocess.run(
+        [path, *words], env={"LC_ALL": "C"}, capture_output=True, text=True, errors="replace", check=False
+    )
+    return "" if done.returncode else done.stdout.strip().rpartition("\n")[2]
+
+
+@cache
+def owner_of(path: str) -> Owner | None:
+    if line := _ask("dpkg-query", "--search", path):
+        package = line.partition(": ")[0].partition(",")[0]
+        fields = _ask("dpkg-query", "--show", "--showformat=${Package} ${Version} ${source:Package}", package)
+    elif line := _ask("rpm", "--query", "--queryformat", "%{NAME} %{EVR} %{SOURCERPM}\n", "--file", path):
+        fields = line.rsplit("-", 2)[0] if line.endswith(".rpm") else line
+    else:
+        owned = _ask("pacman", "--query", "--owns", path).partition(" is owned by ")[2]
+        fields = f"{owned} {owned.partition(' ')[0]}"
+    return Owner(*words) if len(words := fields.split()) == 3 else None
