@@ -44,7 +44,7 @@ def parse_size(text: str) -> int:
 
 
 def _limits(sysroot: Path, controller: str, *names: str) -> Iterator[list[str]]:
-    """The words of these files in each cgroup that holds this process, since any of them may set the limit."""
+    """The words of these files in each cgroup that holds this process, since any may set the limit."""
     listing = sysroot / "proc/self/cgroup"
     for line in listing.read_text().splitlines() if listing.exists() else ():
         _, controllers, group = line.split(":", 2)
@@ -76,3 +76,8 @@ def usable_memory(sysroot: Path = Path("/")) -> int:
 
 def size(cpus: int, memory: int, jobs: int | None = None) -> Budget:
     return Budget(cpus, memory, jobs or max(1, min(cpus, _for_jobs(memory) // _PER_JOB)))
+
+
+def ninja_jobs(jobs: int) -> int:
+    """More than the pool admits, since a job that waits for its precompiled header holds one of ninja's."""
+    return jobs + jobs // 2

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ class Record:
 
 
 def record_step(folder: Path, step: str, start: float, cpu: float) -> None:
-    fields = {
+    line = {
         "kind": "step",
         "step": step,
         "name": step,
@@ -41,7 +41,7 @@ def record_step(folder: Path, step: str, start: float, cpu: float) -> None:
         "cpu": cpu,
     }
     with (folder / FILENAME).open("a") as stream:
-        stream.write(json.dumps({**fields, "mb": 0}) + "\n")
+        stream.write(json.dumps({**line, "mb": 0}) + "\n")
 
 
 def lines(folder: Path) -> list[dict[str, Any]]:
@@ -56,7 +56,9 @@ def lines(folder: Path) -> list[dict[str, Any]]:
 
 
 def read(folder: Path) -> list[Record]:
-    return [Record(**line) for line in lines(folder) if line.keys() >= {"start", "wall", "cpu", "mb"}]
+    names = {field.name for field in fields(Record)}
+    timed = (line for line in lines(folder) if line.keys() >= names - {"code"})
+    return [Record(**{name: line[name] for name in names & line.keys()}) for line in timed]
 
 
 def busy_seconds(records: Iterable[Record]) -> float:

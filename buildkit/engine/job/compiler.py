@@ -70,7 +70,8 @@ class Compile:
             if result.code:
                 at = unity.culprit(piece.source, parts, result.messages)
                 cut = len(parts) // 2 if at is None else max(at, 1)
-                record(kind="starts_group", name=parts[cut][0], why=_first_error(result))
+                if not starved(result):  # that would be this machine's lack, not the sources' clash
+                    record(kind="starts_group", name=parts[cut][0], why=_first_error(result))
                 first = self._group(parts[:cut], pieces)
                 return first if first.code else self._group(parts[cut:], pieces)
         pieces.append(piece)

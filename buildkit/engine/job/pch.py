@@ -28,7 +28,11 @@ def _state(inputs: list[str]) -> str:
 def _ensure(header: str, flags: list[str]) -> tuple[str, list[str]] | None:
     key = hashlib.sha256(repr((header, flags, os.getcwd())).encode()).hexdigest()[:12]
     path = f"{header}.{key}.pch"
+    # In the pool's folder, so that a header which does not compile is tried once in each run.
+    failed = f"{os.environ['BUILDKIT_POOL']}/{key}.failed"
     with locked(f"{path}.lock"):
+        if os.path.exists(failed):
+            return None
         try:
             inputs = read_depfile(f"{path}.d")
             with open(f"{path}.state") as stream:
@@ -41,6 +45,7 @@ def _ensure(header: str, flags: list[str]) -> tuple[str, list[str]] | None:
         emit = ["-S", "-Xclang", "-emit-pch", "-fpch-instantiate-templates", depend]
         # Through a source file, so that the header is included just as `-include` would include it.
         if pooled([*flags, *emit, "-o", path, f"{header}.cpp"], "header", path, _MEGABYTES).code:
+            open(failed, "w").close()
             return None
         inputs = read_depfile(f"{path}.d")
         with open(f"{path}.state", "w") as stream:
@@ -65,9 +70,12 @@ def precompiled(command: Command) -> Precompiled | None:
                     "--offload-device-only",
                     "--no-gpu-bundle-output",
                 ]
+    # Jobs that start together begin with different passes, and so make them side by side.
+    sides, first = list(passes), os.getpid() % len(passes)
+    ready = {side: _ensure(command.header, passes[side]) for side in sides[first:] + sides[:first]}
     result = Precompiled([], [])
-    for side, its_flags in passes.items():
-        if not (made := _ensure(command.header, its_flags)):
+    for side in sides:
+        if not (made := ready[side]):
             return None
         result.flags.extend([*([f"-Xarch_{side}"] if side else []), f"-Wp,-include-pch,{made[0]}"])
         result.inputs.extend(path for path in made[1] if path != f"{command.header}.cpp")

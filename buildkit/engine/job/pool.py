@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TextIO
 
 LIMITS = "limits.json"
+_MEMINFO = "/proc/meminfo"
 
 
 @contextmanager
@@ -20,6 +21,13 @@ def locked(path: str) -> Iterator[None]:
     with open(path, "a") as stream:
         fcntl.flock(stream, fcntl.LOCK_EX)
         yield
+
+
+def _available() -> float:
+    """Megabytes that the machine can give without swapping, after what other programs have taken."""
+    with open(_MEMINFO) as stream:
+        sizes = [int(line.split()[1]) for line in stream if line.startswith("MemAvailable:")]
+    return sizes[0] / 1024 if sizes else float("inf")
 
 
 class Pool:
@@ -31,8 +39,7 @@ class Pool:
             limits: dict[str, int] = json.load(stream)
         return limits
 
-    def _claim(self, megabytes: int, stack: ExitStack) -> int:
-        """How many jobs run once this one has joined them, or 0 if it must wait."""
+    def _claim(self, megabytes: int, stack: ExitStack) -> bool:
         limits = self.limits()
         free: TextIO | None = None
         busy = []
@@ -45,23 +52,27 @@ class Pool:
                 except BlockingIOError:
                     slot.seek(0)
                     busy.append(int(slot.read() or 0))
+            if not free or len(busy) >= limits["jobs"]:
+                return False
             # A job that is too big for the budget still runs, but alone.
-            if not free or len(busy) >= limits["jobs"] or (busy and sum(busy) + megabytes > limits["memory"]):
-                return 0
+            if busy and megabytes > min(limits["memory"] - sum(busy), _available()):
+                return False
             free.truncate(0)
             free.write(str(megabytes))
             free.flush()
             stack.callback(os.close, os.dup(free.fileno()))
-        return len(busy) + 1
+        return True
 
     @contextmanager
     def slot(self, megabytes: int) -> Iterator[None]:
         with ExitStack() as stack:
-            while True:
-                with locked(f"{self.folder}/gate"):
-                    if self._claim(megabytes, stack):
-                        break
-                time.sleep(0.1)
+            # Only the head of the queue may claim, or a stream of light jobs would starve a heavy one.
+            with locked(f"{self.folder}/queue"):
+                while True:
+                    with locked(f"{self.folder}/gate"):
+                        if self._claim(megabytes, stack):
+                            break
+                    time.sleep(0.02)
             yield
 
     def shrink(self, seen: int) -> int:

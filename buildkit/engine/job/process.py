@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 import time
@@ -9,8 +10,12 @@ from typing import NamedTuple
 
 from .pool import Pool
 
-NOTICE = "buildkit: "
-_OUT_OF_MEMORY = ("unable to execute command: Killed", "out of memory", "std::bad_alloc")
+# Whole lines of the tools' own, since an error may quote source code that speaks of memory too.
+_OUT_OF_MEMORY = (
+    r"(?m)^(?:[\w.+-]+: (?:fatal )?error: (?:unable to execute command: )?Killed|LLVM ERROR: out of memory"
+    r"|cc1\w*: out of memory|virtual memory exhausted|terminate called .*std::bad_alloc)"
+)
+_COLOUR = r"\x1b\[[0-9;]*[mK]"  # ccache always asks the compiler for colours
 
 
 class Result(NamedTuple):
@@ -43,13 +48,13 @@ def measured(argv: list[str], kind: str, name: str, *, capture: bool = True) -> 
     )
     with open(messages, errors="replace") as stream:
         stream.seek(0)
-        return Result(code if code >= 0 else 128 - code, stream.read())
+        text = stream.read()
+    return Result(code if code >= 0 else 128 - code, text and re.sub(_COLOUR, "", text))
 
 
 def starved(result: Result) -> bool:
-    return result.code == 128 + signal.SIGKILL or (
-        result.code != 0 and any(sign in result.messages for sign in _OUT_OF_MEMORY)
-    )
+    killed = result.code == 128 + signal.SIGKILL
+    return killed or bool(result.code and re.search(_OUT_OF_MEMORY, result.messages))
 
 
 def pooled(argv: list[str], kind: str, name: str, megabytes: int) -> Result:

@@ -1,0 +1,67 @@
+"""What an object offers: its exported symbols, its GPU kernels and their machine code."""
+
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+
+from buildkit.binaries import offload
+from buildkit.binaries.image import open_image
+
+
+@dataclass
+class Contents:
+    strong: set[str] = field(default_factory=set)
+    weak: set[str] = field(default_factory=set)  # copies of inline functions and templates, mostly
+    needed: set[str] = field(default_factory=set)
+    kernels: set[str] = field(default_factory=set)
+    code: dict[str, bytes] = field(default_factory=dict)  # of each device function
+
+
+def _add_device(contents: Contents, target: str, code: bytes) -> None:
+    elf = ELFFile(io.BytesIO(code))
+    for symbol in elf.get_section_by_name(".symtab").iter_symbols():
+        if symbol.name.endswith(".kd"):
+            contents.kernels.add(f"{target} {symbol.name[:-3]}")
+        elif symbol["st_info"]["type"] == "STT_FUNC" and symbol["st_size"]:
+            section = elf.get_section(symbol["st_shndx"])
+            start = symbol["st_value"] - section["sh_addr"] + section["sh_offset"]
+            contents.code[f"{target} {symbol.name}"] = code[start : start + symbol["st_size"]]
+
+
+def read(paths: Iterable[Path]) -> Contents:
+    contents = Contents()
+    for path in paths:
+        for symbol in ELFFile(io.BytesIO(path.read_bytes())).get_section_by_name(".symtab").iter_symbols():
+            binding = symbol["st_info"]["bind"]
+            # The __hip_ names hold a hash of the command line.
+            if binding == "STB_LOCAL" or symbol.name.startswith(("__hip_cuid_", "__hip_gpubin_handle_")):
+                continue
+            if symbol["st_shndx"] == "SHN_UNDEF":
+                contents.needed.add(symbol.name)
+            elif symbol["st_other"]["visibility"] == "STV_DEFAULT":
+                (contents.strong if binding == "STB_GLOBAL" else contents.weak).add(symbol.name)
+        with open_image(path) as image:
+            for bundle in offload.bundles_of(image):
+                code_of = offload.code_reader(image, bundle)
+                for entry in bundle.entries:
+                    if entry.target and entry.size:
+                        _add_device(contents, str(entry.target), code_of(entry))
+    return contents
+
+
+def differences(ours: Contents, plain: Contents) -> dict[str, set[str]]:
+    shared = plain.code.keys() & ours.code.keys()
+    changed = {name for name in shared if ours.code[name] != plain.code[name]}
+    return {
+        "strong symbols lost": plain.strong - ours.strong,
+        "strong symbols gained": ours.strong - plain.strong,
+        "weak symbols lost": plain.weak - ours.weak,
+        "weak symbols lost and still called": (plain.weak - ours.weak) & ours.needed,
+        "kernels lost": plain.kernels - ours.kernels,
+        "kernels gained": ours.kernels - plain.kernels,
+        "device functions with other bytes": changed,
+        "device functions of another size": {n for n in changed if len(ours.code[n]) != len(plain.code[n])},
+    }

@@ -1,0 +1,71 @@
+import json
+import time
+from dataclasses import asdict
+from types import SimpleNamespace
+
+import pytest
+
+from buildkit.engine import estimate, sizing, usage
+from buildkit.engine.measured import Measured, StepCost
+from buildkit.engine.recipe import Recipe
+from buildkit.engine.usage import Record
+from buildkit.recipes import RECIPES
+
+STEPS = {"configure": StepCost(serial=20), "compile": StepCost(0, 600, 400, 10, 50)}
+
+
+def cores(count):
+    return sizing.size(count, 1 << 40)
+
+
+def package(folder, name="a", needs=(), targets=1):
+    recipe = Recipe()
+    recipe.name, recipe.needs = name, needs
+    return recipe, SimpleNamespace(targets=("gfx900",) * targets), folder
+
+
+@pytest.fixture
+def known(monkeypatch):
+    monkeypatch.setattr(estimate, "measurements", lambda _: Measured(steps=STEPS))
+
+
+@pytest.mark.parametrize(
+    ("count", "speed", "targets", "seconds"),
+    [(2, 1, 1, 520), (2, 0.5, 1, 1040), (64, 1, 1, 70), (2, 1, 2, 660)],
+)
+def test_cores_speed_targets_and_the_longest_job(known, tmp_path, count, speed, targets, seconds):
+    recipe, spec, folder = package(tmp_path, targets=targets)
+    assert estimate.seconds(recipe, spec, cores(count), speed, folder) == pytest.approx(seconds)
+
+
+def test_more_jobs_than_cores_gain_nothing(known, tmp_path):
+    assert estimate.total([package(tmp_path)], sizing.size(2, 1 << 40, jobs=16), 1) == 520
+
+
+def test_packages_overlap_unless_one_needs_the_other(known, tmp_path):
+    assert estimate.total([package(tmp_path), package(tmp_path, "b")], cores(64), 1) == 70
+    assert estimate.total([package(tmp_path), package(tmp_path, "b", ("a",))], cores(64), 1) == 140
+    assert estimate.total([], cores(2), 1) == 0
+
+
+def test_recorded_work_is_taken_off(known, tmp_path):
+    usage.record_step(tmp_path, "configure", time.time(), 0)
+    with (tmp_path / usage.FILENAME).open("a") as stream:
+        for code in (0, 1):
+            print(json.dumps(asdict(Record("compile", "compile", "a.o", 0, 1, 400, 1, code))), file=stream)
+    assert estimate.total([package(tmp_path)], cores(2), 1) == 300
+
+
+def test_a_recipe_without_measurements_uses_its_own_figure(tmp_path):
+    assert estimate.total([package(tmp_path)], cores(1), 1) == pytest.approx(Recipe.cpu_seconds)
+
+
+@pytest.mark.parametrize("name", ["magma", "torch"])
+def test_the_long_builds_are_measured(name):
+    assert estimate.measurements(RECIPES[name]).steps["compile"].hip > 100
+
+
+def test_the_probe_is_quick_and_plausible():
+    start = time.process_time()
+    assert 0.05 < estimate.probe_speed() < 10
+    assert (time.process_time() - start) / sizing.usable_cpus() < 1
