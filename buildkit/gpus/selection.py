@@ -95,12 +95,12 @@ def _forced(text: str, held: frozenset[str], profiles: Profiles) -> str:
     return target
 
 
-def _refuse(refused: Iterable[Served]) -> UnsupportedError:
+def _refuse(refused: list[Served], profiles: Profiles, forced: str | None) -> UnsupportedError:
     lines = dict.fromkeys(f"{gpu.label} cannot be served. {choice.reason}" for gpu, choice in refused)
-    return UnsupportedError(
-        "\n".join(lines),
-        "--toolchain takes a ROCm with other targets, and --target forces one at your own risk.",
-    )
+    advice = "--toolchain takes a ROCm with other targets, and --target forces one at your own risk."
+    if not forced and all(choose_target(gpu.arch, None, profiles).target for gpu, _ in refused):
+        advice = "The managed toolchain serves it: leave out --toolchain, or pass --toolchain managed."
+    return UnsupportedError("\n".join(lines), advice)
 
 
 def select(
@@ -133,5 +133,5 @@ def select(
     selection = Selection(machine, tuple(choose(gpu.arch) for gpu in machine.gpus), profiles)
     refused = [entry for entry in selection.gpus if entry.gpu.arch in asked and not entry.choice.target]
     if refused and (named or not selection.targets):
-        raise _refuse(refused)
+        raise _refuse(refused, profiles, forced)
     return selection
