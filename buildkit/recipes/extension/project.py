@@ -22,7 +22,9 @@ else:
 _DIST = f"{TOP}/dist"
 _NINJA_STATUS = re.compile(r"\[(\d+)/([1-9]\d*)\] ")
 _ADVICE = {
-    r"No module named '([\w.]+)'": "Add the wheel that holds {} to the recipe's `build_requires`.",
+    r"ModuleNotFoundError: No module named '([\w.]+)'": (
+        "Add the wheel that holds {} to the recipe's `build_requires`."
+    ),
     r"name resolution|resolve host|Network is unreachable": (
         "Builds have no network. Add what it downloads to the recipe's `extra_sources`, or switch that off."
     ),

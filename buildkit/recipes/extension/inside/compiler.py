@@ -18,7 +18,7 @@ _NATIVE = ("--offload-arch=native", "--amdgpu-target=native")
 def _takes_header(words: list[str]) -> bool:
     """Not if the source sets a macro ahead of an include: a header read before it would miss the macro."""
     sources = [word for word in words if _SOURCE.fullmatch(word) and os.path.isfile(word)]
-    if len(sources) != 1 or "-include" in words or "/CMakeFiles/" in sources[0]:
+    if len(sources) != 1 or "-include" in words:
         return False
     with open(sources[0], errors="replace") as stream:
         directives = re.findall(r"(?m)^[ \t]*#[ \t]*(define|undef|include)\b", stream.read())
@@ -42,11 +42,14 @@ def command(name: str, words: list[str]) -> list[str]:
             return words if words and os.path.basename(words[0]) == "hipcc" else [ccache, *words]
         name, *words = os.path.basename(words[0]), *words[1:]
     compiler = f"{settings['clang']}/{_COMPILERS[name]}"
+    # The wheel is for another machine, whose processor and GPU may both differ from this one's.
+    words = [word for word in words if word != "-march=native"]
     if any(word in _NATIVE for word in words):
         words = [word for word in words if word not in _NATIVE]
         words += [f"--offload-arch={target}" for target in settings["targets"]]
-    # ccache sets this for its children: a project has called it by its full path, and the slot is taken.
-    if "-c" not in words or "-o" not in words[:-1] or "CCACHE_DISABLE" in os.environ:
+    probe = "/CMakeFiles/" in os.getcwd()  # one of CMake's tiny tests, which need not wait for a slot
+    nested = "CCACHE_DISABLE" in os.environ  # the real ccache, called by its full path, already holds one
+    if probe or nested or "-c" not in words or "-o" not in words[:-1]:
         return [compiler, *words]
     return [ccache, compiler, *_cached(words, settings["header"])]
 

@@ -1,0 +1,1 @@
+from saxpy._C import number as number

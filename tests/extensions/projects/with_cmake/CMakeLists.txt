@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(saxpy LANGUAGES HIP)
+find_package(Torch CONFIG REQUIRED)
+add_library(kernel SHARED ../plain/kernel.hip)
+install(TARGETS kernel DESTINATION "${PLACE}")
