@@ -45,7 +45,9 @@ class Costs:
 def _disk_left(package: Package) -> int:
     """A folder that was begun holds its tree already, and the rest grows slowly."""
     begun = any(record.is_job for record in usage.read(package.folder))
-    return package.recipe.disk_bytes // (2 if begun else 1)
+    return (estimate.measurements(package.recipe).disk_bytes or package.recipe.disk_bytes) // (
+        2 if begun else 1
+    )
 
 
 def to_json(plan: Plan, costs: Costs) -> dict[str, Any]:
