@@ -2,8 +2,9 @@
 
 import re
 
-_USERINFO = re.compile(r"(?<=://)[^/\s]*@")
-_QUERY = re.compile(r"(://[^\s?]*\?)[^\s'\"]+|(\burl: /[^\s?]*\?)[^\s'\"]+")
+# The second form is a password with a slash in it. What follows its colon is not a port.
+_USERINFO = re.compile(r"(?<=://)(?:[^/\s]*@|[^/\s:\[]+:(?!\d*/)[^\s@]{1,256}@)")
+_QUERY = re.compile(r"(://[^\s?]{0,2048}\?)[^\s'\"]+|(\burl: /[^\s?]*\?)[^\s'\"]+")
 
 
 def redact(text: str) -> str:
@@ -13,7 +14,4 @@ def redact(text: str) -> str:
 
 def without_credentials(url: str) -> str:
     """One URL as it may be stored. It stays the same when a token is renewed, so nothing is built again."""
-    scheme, marker, rest = url.partition("://")
-    if not marker:
-        return url
-    return f"{scheme}://{re.sub(r'^[^/]*@', '', rest).partition('?')[0]}"
+    return _USERINFO.sub("", url, count=1).partition("?")[0] if "://" in url else url

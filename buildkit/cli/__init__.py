@@ -53,7 +53,8 @@ def _terminate(number: int, _frame: object) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    # Not `list(...)`: here that name is the command's module, once it has been imported.
+    words = [*(sys.argv[1:] if argv is None else argv)]
     args = _parser(words[0] if words else None).parse_args(words)
     previous = signal.signal(signal.SIGTERM, _terminate)
     try:

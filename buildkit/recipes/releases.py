@@ -16,8 +16,11 @@ from buildkit.sources.git import GitSource
 from buildkit.sources.typed import check_ref
 
 ASSUMED = ".dev0"  # ends a version that is a guess until the source has been fetched
-_NUMBER = re.compile(r"\d{1,4}(\.\d{1,4}){0,3}((a|b|rc)\d{1,4})?")
-_NAMED = re.compile(r"(?:^v?|^release/|[-_]v?)(\d{1,2}\.\d{1,2}(?:\.\d{1,2})?)(?:-(rc\d+))?(?![\d.]*\d)")
+_NUMBER = re.compile(r"\d{1,4}(\.\d{1,4}){0,3}((a|b|rc)\d{1,4})?", re.ASCII)
+_MEANT_AS_NUMBER = re.compile(r"|latest|\d{1,6}|v?\d+\.\d+|[=<>~]*\d*\.[\w.+*]*")
+_NAMED = re.compile(
+    r"(?:^v?|^release/|[-_]v?)(\d{1,2}\.\d{1,2}(?:\.\d{1,2})?)(?:-(rc\d+))?(?![\d.]*\d)", re.ASCII
+)
 
 
 def within(version: str, specifier: str) -> bool:
@@ -60,7 +63,9 @@ class Releases:
         return found
 
     def upstream(self, version: str) -> GitSource:
-        return GitSource(self.repository, self.tag.format(version), self.commits.get(version))
+        return GitSource(
+            self.repository, self.tag.format(version.replace("rc", "-rc")), self.commits.get(version)
+        )
 
     def stated(self, read: Callable[[str], str | None]) -> str | None:
         """The version that a source tree gives itself."""
@@ -73,7 +78,7 @@ class Releases:
     def _release(self, text: str) -> str:
         if text == "latest":
             return self.listed[-1]
-        if not _NUMBER.fullmatch(text) or "." not in text:
+        if not _NUMBER.fullmatch(text := text.removeprefix("v")) or "." not in text:
             raise InputError(
                 f"--{self.name}: {text[:60]!r} is not a version.",
                 f"Write one such as {self.default}, a git ref, or VERSION@REF.",
@@ -85,11 +90,9 @@ class Releases:
         return str(Version(text))
 
     def _from_name(self, name: str) -> str | None:
-        """As in v2.7.1, release/2.7 and pytorch-v2.7.1.tar.gz."""
+        """As in v2.7.1, release/2.7 and pytorch-v2.7.1.tar.gz, but not the 6.4 of fix-rocm-6.4."""
         found = _NAMED.search(name)
-        if not found or not within(
-            found[1], f">={series(self.listed[0])},<{Version(self.listed[-1]).major + 1}"
-        ):
+        if not found or Version(found[1]).major != Version(self.default).major:
             return None
         return self._release(found[1]) + (found[2] or "")
 
@@ -97,7 +100,7 @@ class Releases:
         """The version, and its source unless that is the recipe's own for this release."""
         text = (wanted or "").strip()
         number, marked, ref = text.partition("@")
-        if not marked and text != "latest" and not (re.fullmatch(r"[\d.]{0,6}|\d+\.[\d.]*\w*", text)):
+        if not marked and not _MEANT_AS_NUMBER.fullmatch(text):
             number, ref = "", text
         if ref or marked:
             if source:

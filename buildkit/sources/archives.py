@@ -1,6 +1,8 @@
 """Unpacking source archives, without letting one write or point outside its folder."""
 
+import errno
 import lzma
+import os
 import stat
 import tarfile
 import zipfile
@@ -9,6 +11,12 @@ from pathlib import Path, PurePosixPath
 
 from buildkit.errors import FetchError, HostError
 from buildkit.files import remove_tree
+
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, lzma.LZMAError, zlib.error)
+# A hard link to nothing, an encrypted entry or an unknown method, and a name that is not text.
+_ODDITIES = (KeyError, RuntimeError, UnicodeError)
+_CLASHES = (None, errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG)
+_MOST_LINKS = 40
 
 
 def _refuse(archive: Path, why: str) -> FetchError:
@@ -32,6 +40,9 @@ def _untar(archive: Path, folder: Path) -> None:
 
     with tarfile.open(archive) as tar:
         tar.extractall(folder, filter=checked)
+        # The compression's checksum is at the very end, where tarfile does not look.
+        while tar.fileobj.read(1 << 20):
+            pass
 
 
 def _unzip(archive: Path, folder: Path) -> None:
@@ -52,6 +63,25 @@ def _unzip(archive: Path, folder: Path) -> None:
             path.symlink_to(target)
 
 
+def _stays_inside(top: Path, link: Path) -> bool:
+    """Step by step, since a link that leaves `top` and comes back by its name breaks when the tree moves."""
+    here, ahead, followed = link.parent, [link.name], 0
+    while ahead:
+        name = ahead.pop(0)
+        if name == "..":
+            if here == top:
+                return False
+            here = here.parent
+        elif (here / name).is_symlink():
+            target, followed = PurePosixPath(os.readlink(here / name)), followed + 1
+            if target.is_absolute() or followed > _MOST_LINKS:
+                return False
+            ahead[:0] = target.parts
+        else:
+            here /= name
+    return True
+
+
 def unpack(archive: Path, destination: Path, *, strip: bool = True) -> None:
     """Unpack into `destination`. With `strip`, a single top folder is left out."""
     scratch = destination.with_name(f"{destination.name}.unpacking")
@@ -63,13 +93,16 @@ def unpack(archive: Path, destination: Path, *, strip: bool = True) -> None:
         lone = strip and len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink()
         top = entries[0] if lone else scratch
         for link in (path for path in top.rglob("*") if path.is_symlink()):
-            if not link.resolve().is_relative_to(top.resolve()):
+            if not _stays_inside(top, link):
                 raise _refuse(archive, f"its link {str(link.relative_to(top))!r} points outside the folder")
         destination.mkdir(exist_ok=True)
         for entry in top.iterdir():
             remove_tree(destination / entry.name)
             entry.rename(destination / entry.name)
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise _refuse(archive, str(error)) from error
+    except (*_DAMAGE, *_ODDITIES, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in _CLASHES:
+            raise
+        why = "it is no tar or zip archive" if str(error) == "File is not a zip file" else str(error)
+        raise _refuse(archive, why) from error
     finally:
         remove_tree(scratch)

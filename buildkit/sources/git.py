@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from buildkit.files import remove_tree
 from buildkit.redact import without_credentials
 from buildkit.sources.base import Fetcher, Source
 from buildkit.sources.git_store import GitFailed, Store
@@ -47,9 +46,7 @@ class GitSource(Source):
             try:
                 store.check_out(commit, destination / place)
             except GitFailed:
-                if fetcher.offline:
+                if store.intact():
                     raise
-                # The cache may be damaged. Any other cause will show again.
-                remove_tree(store.folder)
-                store.ensure(commit)
+                store.ensure(commit, afresh=True)
                 store.check_out(commit, destination / place)

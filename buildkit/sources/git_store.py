@@ -155,18 +155,21 @@ class Store:
             return False
         return True
 
-    def ensure(self, commit: str) -> None:
+    def intact(self) -> bool:
+        return self._works("fsck", "--no-dangling")
+
+    def ensure(self, commit: str, *, afresh: bool = False) -> None:
         # The ref is written last, so it marks a fetch that ended well.
         mark = f"refs/pinned/{commit}"
         with self._held():
-            if self._works("ls-tree", "-r", "-d", mark):
+            if not afresh and self._works("ls-tree", "-r", "-d", mark):
                 return
             if not self._reachable:
                 raise FetchError(
                     f"Commit {commit} of {self.shown} is not in the cache, or is damaged there.",
                     _OFFLINE_ADVICE,
                 )
-            if (self.folder / mark).exists() or not self._works("fsck", "--connectivity-only"):
+            if afresh or not self._works("fsck", "--connectivity-only"):
                 remove_tree(self.folder)
                 git("init", "--quiet", "--bare", "--template=", str(self.folder))
             for leftover in [*self.folder.rglob("*.lock"), *self.folder.glob("objects/pack/tmp_*")]:

@@ -1,5 +1,6 @@
 """Finding and applying patches."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -28,6 +29,14 @@ def _run(sandbox: Sandbox, patch: Path, tree: Path, *more: str) -> str:
     return inside.run(["patch", *options, *more, "--input=/build/change.patch"], "/build/patching")
 
 
+def _is_idle(patch: Path) -> bool:
+    """Whether it has hunks, and they put back just what they take out."""
+    hunks = patch.read_text(errors="replace").partition("\n@@ ")[2]
+    lines = [line for line in hunks.split("\n") if not re.match(r"--- |\+\+\+ ", line)][1:]
+    old, new = ([line[1:] for line in lines if not line.startswith(mark)] for mark in "+-")
+    return bool(hunks) and old == new
+
+
 def apply(sandbox: Sandbox, patch: Path, tree: Path) -> None:
     advice = f"Update {patch} for this source, or remove it."
     try:
@@ -36,7 +45,7 @@ def apply(sandbox: Sandbox, patch: Path, tree: Path) -> None:
         raise BuildError(
             f"The patch {patch.name} does not apply:\n{failure.output.strip()}", advice
         ) from failure
-    if "patching " not in output:
+    if "patching " not in output or _is_idle(patch):
         raise BuildError(f"The patch {patch.name} changes nothing.", advice)
 
 

@@ -77,7 +77,10 @@ def _pypi(text: str, sha256: str | None) -> PypiSource:
 
 def _parse(text: str, base: Path) -> Source:
     location, marked, digest = text.partition("#sha256=")
-    if re.match(rf"git\+|git://|ssh://|{_SCP}|https?://[^?#]*\.git(@.*)?$", text):
+    # Either would show a mistyped password in the messages below.
+    if re.match(r"(git\+)?(https?|ssh):(?!//)", text) or ("://" in text and urlsplit(text).port == 0):
+        raise ValueError
+    if re.match(rf"git\+|git://|ssh://|{_SCP}|https?://[^?#]*\.git(@[^#]*)?$", text):
         return _git(text, base)
     if marked and not re.fullmatch(r"[0-9a-fA-F]{64}", digest):
         raise _refuse(location, "has a hash that is not 64 hexadecimal digits", "`sha256sum` prints one.")
@@ -86,7 +89,7 @@ def _parse(text: str, base: Path) -> Source:
         return _pypi(location, sha256)
     if "://" in location and not location.startswith("file://"):
         url = urlsplit(location)
-        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+        if url.scheme not in ("http", "https") or not url.hostname:
             raise _refuse(text, "is not an https or http address")
         if not sha256:
             raise _refuse(
@@ -111,4 +114,6 @@ def parse_source(text: str, base: Path = Path()) -> Source:
     try:
         return _parse(text, base)
     except ValueError:
-        raise _refuse(text, "is not a well-formed address") from None
+        raise InputError(
+            "The source is not a well-formed address.", f"In a password, write / as %2F and # as %23. {FORMS}"
+        ) from None

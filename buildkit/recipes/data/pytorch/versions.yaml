@@ -69,6 +69,11 @@ pairings:
     magma: ">=2.10"
     why: PyTorch up to 2.12 refuses to compile against MAGMA 2.10 or later.
     advice: Use --magma 2.9.0, or --skip magma.
+  # c10/macros/Macros.h defines C10_WARP_SIZE as warpSize. Change 156979, in July 2025, ended that.
+  - version: "<2.8"
+    rocm: ">=7"
+    why: PyTorch up to 2.7 uses warpSize as a constant, which ROCm 7 no longer allows.
+    advice: Use --torch 2.9 or later, or the managed toolchain.
   # Change 166111, in October 2025.
   - version: ">=2.10"
     rocm: "<6.3"

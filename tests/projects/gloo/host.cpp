@@ -1,0 +1,1 @@
+extern "C" int world_size() { return 1; }

@@ -1,0 +1,4 @@
+include make.inc
+
+generate:
+	./tools/codegen.py CMake.src.$(BACKEND)

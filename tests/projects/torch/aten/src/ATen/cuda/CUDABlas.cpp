@@ -1,0 +1,1 @@
+void gemm() { at::native::gemm_internal_ck<float>(); }

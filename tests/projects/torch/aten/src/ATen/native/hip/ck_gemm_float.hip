@@ -1,0 +1,1 @@
+#error Composable Kernel does not know this target

@@ -1,0 +1,1 @@
+"""A stand-in for tests. It is not PyTorch."""

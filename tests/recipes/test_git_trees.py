@@ -1,0 +1,106 @@
+"""The routes for upstream's git trees: on stand-ins in local repositories, and on real files of 2.6."""
+
+import re
+import tarfile
+
+import pytest
+
+from buildkit.errors import BuildError
+from buildkit.paths import cache_dir
+from buildkit.recipes import RECIPES, torch_tree
+from buildkit.sources.base import Fetcher
+from buildkit.sources.debian import Archive
+from buildkit.sources.git import GitSource
+from buildkit.sources.local import LocalSource
+from tests.recipes.standins import PROJECTS, build, member, repository, spec_of
+from tests.sources.remotes import commit, git
+
+pytestmark = [pytest.mark.toolchain, pytest.mark.usefixtures("root")]
+TORCH, MAGMA = RECIPES["torch"], RECIPES["magma"]
+
+
+def torch_at(folder, version, files=()):
+    submodule = {"third_party/gloo": ("../gloo", repository("gloo", folder))}
+    repository("torch", folder, {"version.txt": f"{version}\n", **dict(files)}, submodule)
+    return str(folder / "torch")
+
+
+def targets(package, library):
+    return set(re.findall(rb"amdhsa--(gfx\w+)", member(package, library)))
+
+
+def test_a_tag_with_setup_py(tmp_path):
+    url = torch_at(tmp_path, "2.7.1a0")
+    git(url, "tag", "v2.7.1")
+    spec = spec_of(TORCH, source=GitSource(url, "v2.7.1"), targets=("gfx1010",))
+    package, error = build(TORCH, spec, tmp_path / "cache")
+    assert error is None
+    assert package.wheel.name.startswith("torch-2.7.1+rocm6.4.gfx1010-")
+    assert targets(package, "torch/lib/libtorch_hip.so") == {b"gfx1010"}
+    assert b"world_size" in member(package, "torch/lib/libtorch_hip.so")
+
+
+def test_a_branch_with_scikit_build_core(tmp_path):
+    url = torch_at(tmp_path, "2.17.0a0", {"pyproject.toml": (PROJECTS / "torch/scikit.toml").read_text()})
+    (tmp_path / "torch/setup.py").unlink()
+    commit(tmp_path / "torch")
+    spec = spec_of(TORCH, source=GitSource(url, "main"), targets=("gfx900", "gfx1030"))
+    package, error = build(TORCH, spec, tmp_path / "cache")
+    assert error is None
+    assert targets(package, "torch/lib/libtorch_hip.so") == {b"gfx900", b"gfx1030"}
+    assert "PYTORCH_BUILD_VERSION=2.17.0a0+rocm6.4." in (package.folder / "logs/wheel.log").read_text()
+
+
+@pytest.mark.parametrize("wanted", [None, "2.9"])
+def test_a_branch_of_another_version_than_planned(tmp_path, wanted):
+    spec = spec_of(TORCH, wanted, GitSource(torch_at(tmp_path, "2.8.0a0"), "main"))
+    assert "Run again with --torch 2.8@REF" in str(build(TORCH, spec, tmp_path / "cache")[1])
+
+
+def test_a_checkout_without_its_submodules(tmp_path):
+    torch_at(tmp_path, "2.7.0")
+    spec = spec_of(TORCH, source=LocalSource(tmp_path / "torch"))
+    assert "git submodule update --init" in str(build(TORCH, spec, tmp_path / "cache")[1])
+
+
+def test_features_that_cmake_drops_stop_the_build(tmp_path):
+    quiet = {"cmake/Dependencies.cmake": "set(USE_OPENMP OFF)\n"}
+    spec = spec_of(TORCH, "2.9", GitSource(torch_at(tmp_path, "2.9.0", quiet)))
+    package, error = build(TORCH, spec, tmp_path / "cache")
+    assert "configured without OpenMP, LAPACK." in str(error)
+    assert package.pending()[0].name == "configure"
+
+
+def test_magma_generates_its_hip_sources(tmp_path):
+    repository("magma", tmp_path)
+    package, error = build(
+        MAGMA, spec_of(MAGMA, source=GitSource(str(tmp_path / "magma"))), tmp_path / "cache"
+    )
+    assert error is None
+    assert package.wheel.name.startswith("buildkit_magma-2.10.0+rocm6.4.gfx900-")
+    assert targets(package, "buildkit_magma/lib/libmagma.so") == {b"gfx900"}
+    assert b"magma_dgetrf_gpu" in member(package, "buildkit_magma/lib/libmagma.so")
+
+
+@pytest.mark.upstream
+def test_the_edits_fit_the_real_files_of_2_6(tmp_path):
+    file = TORCH.sources("2.6.0")[""].files[0]
+    fetcher = Fetcher(cache_dir(), Archive.from_environment())
+    wanted = re.compile(
+        r"[^/]*/(cmake/Dependencies.cmake|aten/src/ATen/(cuda/CUDABlas.cpp|native/hip/.*\.hip))"
+    )
+    with tarfile.open(
+        fetcher.downloads.get(file.name, file.sha256, fetcher.archive.urls(file)), "r|*"
+    ) as tar:
+        for entry in tar:
+            if found := wanted.fullmatch(entry.name):
+                tar.extract(entry.replace(name=found[1]), tmp_path, filter="data")
+    assert list(tmp_path.rglob("*.hip"))
+    edits = TORCH.table.facts("2.6.0")["edits"]
+    torch_tree.edit(tmp_path, edits)
+    blas, cmake = (next(tmp_path.rglob(name)).read_text() for name in ("CUDABlas.cpp", "Dependencies.cmake"))
+    assert not list(tmp_path.rglob("*.hip"))
+    assert blas.count("without Composable Kernel") == 5 and "internal_ck" not in blas
+    assert "gloo_hip" not in cmake and cmake.count("endblock()") == 1
+    with pytest.raises(BuildError, match="finds nothing to change"):
+        torch_tree.edit(tmp_path, edits)

@@ -1,0 +1,171 @@
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from packaging.version import Version
+
+from buildkit.cli import main
+from buildkit.errors import InputError, UnsupportedError
+from buildkit.recipes import RECIPES
+from buildkit.sources.archive_source import ArchiveSource
+from buildkit.sources.git import GitSource
+from buildkit.sources.local import LocalSource
+from tests.recipes.standins import spec_of
+from tests.sources.remotes import write
+
+TORCH, MAGMA, BNB = (RECIPES[name] for name in ("torch", "magma", "bitsandbytes"))
+FORK = "https://h.invalid/fork.git"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "version", "ref", "pinned"),
+    [
+        ("2.7.0", "2.7.0", "v2.7.0", True),
+        (" 2.7 ", "2.7.1", "v2.7.1", True),
+        ("2.10", "2.10.0", "v2.10.0", True),
+        ("latest", "2.16.0", "v2.16.0", False),
+        ("2.17", "2.17.0", "v2.17.0", False),
+        ("v2.6.0", "2.6.0", "v2.6.0", True),
+        ("v2.9", "2.9.1", "v2.9.1", True),
+        ("v2.8.0-rc3", "2.8.0rc3", "v2.8.0-rc3", False),
+        ("2.8.0rc3", "2.8.0rc3", "v2.8.0-rc3", False),
+        ("release/2.9", "2.9.1", "release/2.9", False),
+        ("main", "2.16.0.dev0", "main", False),
+        ("fix-rocm-6.4", "2.16.0.dev0", "fix-rocm-6.4", False),
+        ("2.8@mine", "2.8.0", "mine", False),
+        ("12" * 20, "2.16.0.dev0", "12" * 20, True),
+    ],
+)
+def test_a_version_or_a_ref(wanted, version, ref, pinned):
+    chosen, sources = TORCH.choose(wanted, None, {})
+    about = sources[""].describe()
+    assert (chosen, about["ref"], bool(about["commit"])) == (version, ref, pinned)
+    assert (len(sources) == 2) == (Version(version) >= Version("2.14"))
+
+
+def test_the_defaults():
+    assert TORCH.choose(None, None, {}) == TORCH.choose("2.6", None, {})
+    assert [recipe.choose(None, None, {})[1][""].describe()["kind"] for recipe in (MAGMA, TORCH, BNB)] == [
+        "debian",
+        "debian",
+        "git",
+    ]
+    assert TORCH.check(spec_of(TORCH, needs={"magma": spec_of(MAGMA)})) == MAGMA.check(spec_of(MAGMA)) == []
+
+
+def test_the_version_of_a_users_source(tmp_path):
+    folder = LocalSource(write(tmp_path, {"version.txt": "2.8.0a0\n"}))
+    assert TORCH.choose(None, folder, {}) == ("2.8.0a0", {"": folder})
+    assert TORCH.choose("2.8", folder, {})[0] == "2.8.0"
+    assert TORCH.choose(None, ArchiveSource(Path("pytorch-v2.7.1.tar.gz")), {})[0] == "2.7.1"
+    assert MAGMA.choose(None, GitSource(FORK, "release/2.9.0_rocm70"), {})[0] == "2.9.0"
+    with pytest.raises(InputError, match=r"but the source is 2\.8"):
+        TORCH.choose("2.9", folder, {})
+    with pytest.raises(InputError, match="names a git ref"):
+        TORCH.choose("main", folder, {})
+
+
+@pytest.mark.parametrize(
+    "wanted", ["2", "2.", "2..7", "2.7.x", "2.7.1+cpu", "x@main", "2.7@", "-x", "a b", "==2.7"]
+)
+def test_mistakes(wanted):
+    with pytest.raises(InputError):
+        TORCH.choose(wanted, None, {})
+
+
+@given(st.lists(st.sampled_from([*"0279.v@-/ é٣", "rc", "release/", "latest"]), max_size=8).map("".join))
+def test_any_text_is_a_plan_or_a_clear_error(wanted):
+    try:
+        assert TORCH.check(spec_of(TORCH, wanted, targets=("gfx803",)))
+    except (InputError, UnsupportedError) as error:
+        assert error.advice
+
+
+@pytest.mark.parametrize(
+    ("recipe", "wanted", "stack", "message"),
+    [
+        (TORCH, "2.5.1", {}, "older than 2.6"),
+        (TORCH, "v2.4.0", {}, "older than 2.6"),
+        (TORCH, "2.8", {"python": "3.14"}, "or --torch 2.9.0"),
+        (TORCH, "2.9", {"python": "3.9"}, "needs Python >=3.10"),
+        (TORCH, "latest", {"python": "3.10"}, "needs Python >=3.11"),
+        (TORCH, "2.10", {"version": "6.2.4"}, "ROCm 6.2 and older"),
+        (TORCH, None, {"version": "7.0.2"}, "warpSize"),
+        (MAGMA, None, {"version": "7.1.1"}, "--skip magma"),
+        (BNB, "0.49.2", {"targets": ("gfx1030", "gfx803")}, "64"),
+        (BNB, "0.43", {}, "older than 0.49"),
+    ],
+)
+def test_known_failures_are_refused(recipe, wanted, stack, message):
+    with pytest.raises(UnsupportedError, match=message):
+        recipe.check(spec_of(recipe, wanted, **stack))
+
+
+def test_a_fork_or_a_patch_turns_a_refusal_into_a_warning():
+    needs = {"magma": spec_of(MAGMA, "2.10")}
+    spec = spec_of(TORCH, needs=needs)
+    with pytest.raises(UnsupportedError, match=r"MAGMA 2\.10"):
+        TORCH.check(spec)
+    patched = replace(spec, patches=(*spec.patches, Path("mine.patch")))
+    for cured in (patched, spec_of(TORCH, "2.6", GitSource(FORK), needs=needs)):
+        assert "MAGMA 2.10" in TORCH.check(cured)[0]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "wanted", "stack", "message"),
+    [
+        (TORCH, None, {"targets": ("gfx1030",)}, "built here, but not for gfx1030"),
+        (TORCH, None, {"kind": "system"}, "on system ROCm 6.4, has not been built here"),
+        (TORCH, "v2.6.0", {}, "has not been built here"),
+        (TORCH, "2.13", {}, "build it for ROCm 7.2"),
+        (TORCH, "2.7.9", {}, "is not in `buildkit list`"),
+        (TORCH, "main", {"python": "3.10"}, "is not known before"),
+        (BNB, None, {}, "has not been built here"),
+        (BNB, "0.49.2", {"targets": ("gfx1030",)}, "has not been built here"),
+    ],
+)
+def test_warnings(recipe, wanted, stack, message):
+    assert message in " ".join(recipe.check(spec_of(recipe, wanted, **stack)))
+
+
+def test_old_targets_never_get_kernels_that_they_lack():
+    for version in TORCH.table.listed:
+        flags, facts = TORCH.flags(spec_of(TORCH, version)), TORCH.table.facts(version)
+        assert flags["USE_FLASH_ATTENTION"] == flags["USE_MEM_EFF_ATTENTION"] == "OFF"
+        assert (flags.get("USE_ROCM_CK_GEMM") == "OFF") != ("composable-kernel" in facts.get("edits", ()))
+        assert facts["python"] and facts["backend"]
+    # A new flag here would recompile everyone's default build.
+    assert TORCH.table.facts(TORCH.default_version)["flags"] == {}
+
+
+@pytest.mark.parametrize("recipe", [TORCH, MAGMA, BNB], ids=lambda recipe: recipe.name)
+def test_the_tables_are_well_formed(recipe):
+    table = recipe.table
+    assert {table.default, table.assume, *(entry["version"] for entry in table.built)} <= set(table.listed)
+    assert all(pin is None or re.fullmatch("[0-9a-f]{40}", pin) for pin in table.commits.values())
+    assert all(
+        set(each) <= {"version", "rocm", "magma", "targets", "why", "advice"} for each in table.pairings
+    )
+
+
+def test_list(capsys):
+    assert main(["list", "--json"]) == 0
+    listing = json.loads(capsys.readouterr().out)
+    gpus = {gpu["arch"]: (gpu["target"], gpu["built_here"]) for gpu in listing["gpus"]}
+    assert [gpus[arch] for arch in ("gfx902", "gfx1031", "gfx904")] == [
+        ("gfx900", True),
+        ("gfx1030", False),
+        (None, False),
+    ]
+    built = {
+        package["name"]: [each["version"] for each in package["versions"] if each["built_here"]]
+        for package in listing["packages"]
+    }
+    assert list(built) == list(RECIPES)
+    assert (built["torch"], built["magma"], built["bitsandbytes"]) == (["2.6.0"], ["2.9.0"], [])
+    assert main(["list"]) == 0
+    assert re.search(r"bitsandbytes .*0\.50\.1 \(default\).* not built here", capsys.readouterr().out)

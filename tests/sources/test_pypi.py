@@ -1,0 +1,78 @@
+"""The real pip gives the settings. The indexes are on loopback."""
+
+import os
+from dataclasses import replace
+
+import pytest
+
+from buildkit.errors import FetchError
+from buildkit.sources.pip_index import PipSettings
+from buildkit.sources.pypi import PypiSource
+from tests.sources.remotes import SECRET, read, sha256, tar, write
+
+NAME = "my_lib-1.0+x.tar.gz"
+SDIST = tar({"my_lib-1.0/setup.py": "raise SystemExit('never run on the host')"})
+SOURCE = PypiSource("My.Lib", "1.0+x", NAME, sha256(SDIST))
+
+
+@pytest.fixture
+def pip(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("PIP_")]:
+        monkeypatch.delenv(name)
+
+    def configure(**settings):
+        for name, value in {"config_file": os.devnull, **settings}.items():
+            monkeypatch.setenv(f"PIP_{name.upper()}", str(value))
+
+    return configure
+
+
+def page(base):
+    names = ("my_lib-0.9.tar.gz", "my_lib-1.0%2Bx.tar.gz#sha256=0")
+    return "".join(f'<a href="{base}/{name}">file</a>' for name in names).encode()
+
+
+@pytest.mark.parametrize("relative", [True, False])
+def test_a_private_index(pip, server, fetcher, place, relative):
+    server.private, server.faults = True, [503]
+    base = "../../files" if relative else f"{server.url}/files"
+    server.files = {"/simple/my-lib/": page(base), f"/files/{NAME}": SDIST}
+    pip(index_url=f"{server.with_password}/simple")
+    with pytest.raises(FetchError, match="buildkit fetch"):
+        SOURCE.fetch(replace(fetcher, offline=True))
+    SOURCE.fetch(fetcher)
+    server.seen.clear()
+    SOURCE.unpack(fetcher, place / "tree")
+    assert list(read(place / "tree")) == ["setup.py"] and not server.seen
+
+
+def test_an_extra_index_whose_files_are_elsewhere(pip, server, second_server, fetcher):
+    server.files["/extra/my-lib/"] = page(second_server.url)
+    second_server.files[f"/{NAME}"] = SDIST
+    pip(index_url=f"{server.url}/simple/", extra_index_url=f"{server.with_password}/extra")
+    SOURCE.fetch(fetcher)
+    assert [headers["Authorization"] for _, headers in second_server.seen] == [None]
+
+
+def test_find_links_with_no_index(pip, fetcher, tmp_path):
+    (tmp_path / NAME).write_bytes(SDIST)
+    pip(no_index=1, find_links=tmp_path)
+    SOURCE.fetch(fetcher)
+    assert fetcher.downloads.has(SOURCE.sha256, NAME)
+
+
+def test_a_failure_lists_each_place(pip, server, fetcher):
+    server.files = {"/b/my-lib/": b"<a href='other.zip'>", "/c/my-lib/": page(""), f"/{NAME}": b"other"}
+    pip(index_url=f"{server.with_password}/a", extra_index_url=f"{server.url}/b {server.with_password}/c")
+    with pytest.raises(FetchError, match=r"(?s)wrong content.*/a/my-lib/.*404.*does not list") as caught:
+        SOURCE.fetch(fetcher)
+    assert SECRET not in str(caught.value)
+
+
+def test_settings_rank_as_in_pip(pip, place):
+    pip()
+    assert PipSettings.load().indexes[0].startswith("https://")
+    text = "[download]\nindex-url = http://b.invalid\n[global]\nindex-url = http://a.invalid\ncert = /a.pem\n"
+    pip(config_file=write(place, {"pip.conf": text}) / "pip.conf", extra_index_url="http://c.invalid")
+    settings = PipSettings.load()
+    assert settings.indexes == ("http://b.invalid", "http://c.invalid") and settings.certificates == "/a.pem"
