@@ -9,7 +9,7 @@ import socket
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -136,11 +136,12 @@ def connect(
             }
         import ray
 
-        from buildkit.cluster.dispatch import Cluster
+        from buildkit.cluster.depot import Depot
         from buildkit.cluster.filling import Filler
+        from buildkit.cluster.nodes import Nodes
 
         stack.callback(ray.shutdown)
         _init(head, **options)
-        cluster = Cluster(reporter)
-        reporter.notice(cluster.describe())
-        yield Filler(cluster, cache)
+        nodes = Nodes(reporter)
+        reporter.notice(nodes.describe())
+        yield Filler(nodes, stack.enter_context(closing(Depot())), cache)

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from buildkit.cluster import batches, intake, jobs, parcels
-from buildkit.cluster.dispatch import Cluster
+from buildkit.cluster.depot import Depot
+from buildkit.cluster.dispatch import Dispatch
+from buildkit.cluster.nodes import Nodes
 from buildkit.cluster.remote_cache import without_remote_cache
 from buildkit.cluster.worker.order import Batch, Job, Order, Outcome
 from buildkit.engine import usage
@@ -22,7 +24,8 @@ from buildkit.engine.speedup import Rewritten
 
 @dataclass(frozen=True)
 class Filler:
-    cluster: Cluster
+    nodes: Nodes
+    depot: Depot
     cache: Path
 
     def fill_cache(
@@ -66,23 +69,21 @@ class _Step:
             raise Stopped
 
     def spread(self, misses: list[Job]) -> None:
-        build, cluster = self.build, self.filler.cluster
+        build, nodes = self.build, self.filler.nodes
         portable = without_remote_cache(self.sandbox)
         sent = parcels.needed(portable, self.filler.cache)
         limits = json.loads(build.host(f"{portable.environment['BUILDKIT_POOL']}/{LIMITS}").read_text())
         names = tuple(each.parcel for each in sent)
-        order = Order(
-            cluster.head, os.getuid(), self.sandbox, portable.environment, limits, self.folder, names
-        )
+        order = Order(nodes.head, os.getuid(), self.sandbox, portable.environment, limits, self.folder, names)
         total, seconds, count = max(sum(job.seconds for job in misses), 1e-9), 0.0, 0
         build.reporter.progress(build.task, 0.0, f"0/{len(misses)} on the cluster")
         admitted: list[Future[set[Job]]] = []
         with (
             # Beside the loop, so that no node waits for its next batch while the head hashes headers.
             ThreadPoolExecutor(build.jobs) as threads,
-            closing(cluster.run(order, batches.split(misses, cluster.cores()), sent, self.check)) as outcomes,
+            closing(Dispatch(nodes, self.filler.depot, order, sent, build.reporter.notice)) as dispatch,
         ):
-            for batch, outcome in outcomes:
+            for batch, outcome in dispatch.run(batches.split(misses, nodes.cores()), self.check):
                 self._record(batch, outcome)
                 admitted.append(threads.submit(self._admit, batch, outcome))
                 seconds, count = seconds + batch.seconds, count + len(batch.jobs)
@@ -101,7 +102,7 @@ class _Step:
         return intake.admit(self.sandbox, self.folder, compiled, outcome.entries, self.check)
 
     def _record(self, batch: Batch, outcome: Outcome) -> None:
-        node, now = self.filler.cluster.name(outcome.node), time.time()
+        node, now = self.filler.nodes.name(outcome.node), time.time()
         summary = {
             "step": self.sandbox.environment.get("BUILDKIT_STEP"),
             "kind": "batch",

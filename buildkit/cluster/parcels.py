@@ -53,18 +53,13 @@ def needed(sandbox: Sandbox, cache: Path) -> list[Packable]:
 
 
 def _walk(top: str, unsent: re.Pattern[str], name: str = "") -> Iterator[str]:
+    """A folder's name is matched with a slash at its end, so that one named like an object is kept."""
     yield name
-    if not os.path.islink(top + name):
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(top + name) as entries:
-            children = sorted(
-                (f"{name}/{entry.name}", entry.is_dir(follow_symlinks=False)) for entry in entries
-            )
-            for child, is_folder in children:
-                # A folder that is merely named like an object or a script may hold headers.
-                if is_folder and not (unsent.search(child) and "." not in child.rpartition("/")[2][1:]):
-                    yield from _walk(top, unsent, child)
-                elif not (is_folder or unsent.search(child)):
-                    yield child
+    with suppress(FileNotFoundError, NotADirectoryError):
+        for entry in sorted(os.scandir(top + name), key=lambda entry: entry.name):
+            child, is_folder = f"{name}/{entry.name}", entry.is_dir(follow_symlinks=False)
+            if not unsent.search(child + "/" * is_folder):
+                yield from _walk(top, unsent, child) if is_folder else (child,)
 
 
 def _add(tar: tarfile.TarFile, path: str, name: str) -> None:
@@ -72,7 +67,7 @@ def _add(tar: tarfile.TarFile, path: str, name: str) -> None:
     member = tarfile.TarInfo(name)
     member.mode, member.mtime = status.st_mode & 0o777, int(status.st_mtime)
     if stat.S_ISREG(status.st_mode):
-        # Read whole: the folder may be in the middle of a build, and an archive must get the size it was told.
+        # Read whole: the folder may be in the middle of a build, and tar must get the size that it was told.
         data = Path(path).read_bytes()
         member.size = len(data)
         tar.addfile(member, io.BytesIO(data))

@@ -1,7 +1,7 @@
-"""The sandbox's one way to a cache server: a Unix socket that reads and writes cache entries, and nothing else.
+"""The sandbox's one way to a cache server: a Unix socket that only reads and writes cache entries.
 
-Of ccache's back ends only Redis's can use a Unix socket, so ccache speaks that whatever the server speaks. The
-server's address and password stay on this side.
+Of ccache's back ends only Redis's can use a Unix socket, so ccache speaks that whatever the server speaks.
+The server's address and password stay on this side.
 """
 
 import atexit

@@ -1,1 +1,1 @@
-"""What runs on every node. It may import only Ray and the standard library, and buildkit's modules that do."""
+"""What runs on every node, where nothing but Ray and the standard library is installed."""

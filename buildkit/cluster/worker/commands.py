@@ -12,7 +12,8 @@ from buildkit.engine.sandbox import Bind, Sandbox
 _SCRIPT = "/buildkit/batch"
 _DONE = "done "
 # As in a local build: the desktop stays usable, and the kernel ends a compiler before the user's programs.
-_POLITE = ("nice", "-n", "10", "sh", "-c", 'echo 500 >/proc/self/oom_score_adj; exec "$@"', "sh")
+_YIELD = "{ echo 10 >/proc/self/autogroup; echo 500 >/proc/self/oom_score_adj; } 2>/dev/null"
+_POLITE = ("nice", "-n", "10", "sh", "-c", f'{_YIELD}; exec "$@"', "sh")
 
 
 def run(

@@ -76,7 +76,7 @@ class Shelf:
                 gzip.open(io.BufferedReader(source)) as stream,
                 tarfile.open(fileobj=stream, mode="r|") as tar,
             ):
-                # Absolute links are meant for the sandbox, and whoever sent this can run any code here anyway.
+                # Absolute links are meant for the sandbox, and the sender can run any code here anyway.
                 tar.extraction_filter = lambda member, _: member
                 tar.extractall(scratch, numeric_owner=True)
             if parcel.lasting:
