@@ -48,7 +48,7 @@ def with_remote_cache(sandbox: Sandbox, url: str, notice: Callable[[str], None] 
                 "Check the server, the URL and the password, or build without --cache.",
             ) from None
         bind = Bind(relay.start(location, notice), _INSIDE)
-        storage = f"redis+unix:{_INSIDE}/{relay.SOCKET}|connect-timeout=5000|operation-timeout=120000"
+        storage = f"redis+unix:{_INSIDE}/{relay.SOCKET}|connect-timeout=5000|operation-timeout=60000"
     if location.read_only:
         return sandbox.extended(bind, **{STORAGE: f"{storage}|read-only"})
     # Local hits are shared too, which is also how a cluster's objects get there.
