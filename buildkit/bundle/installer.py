@@ -13,6 +13,7 @@ from buildkit.bundle.own_wheel import write_own_wheel
 from buildkit.bundle.runtime.catalogue import PACKAGE
 from buildkit.bundle.wheelfile import open_wheel
 from buildkit.files import write_text
+from buildkit.laptop.enter import MARK
 from buildkit.toolchains.managed import PYTHON
 
 _TEMPLATE = Path(__file__).with_name("templates") / "install.sh"
@@ -38,6 +39,7 @@ def write_installer(out: Path, manifest: Manifest) -> list[Path]:
         "PYTHON": manifest.python if tied else "",
         "GLIBC": max(manifest.glibc, oldest_glibc(wheels), key=version_key),
         "ROOT_PYTHON": PYTHON,
+        "ROOT_MARK": MARK,
         "OWN_WHEEL": own.file,
         "HOOK_WHEEL": next((wheel.file for wheel in wheels if _has_hook(out / wheel.file)), ""),
         "HAS_TORCH": "yes" if any(wheel.name == "torch" for wheel in wheels) else "",

@@ -4,11 +4,10 @@ from importlib import metadata
 from pathlib import Path
 
 from buildkit import resources
-from buildkit.bundle.wheelfile import Content, write_wheel
+from buildkit.bundle.wheelfile import PLAIN_WHEEL, Content, write_wheel
 from buildkit.errors import HostError
 
 DISTRIBUTION = "rocm-buildkit"
-_WHEEL = b"Wheel-Version: 1.0\nGenerator: buildkit\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 def _files(folder: Path, prefix: str) -> dict[str, Content]:
@@ -36,7 +35,7 @@ def write_own_wheel(folder: Path) -> Path:
     for name in ("METADATA", "entry_points.txt", *licences):
         if text := installed.read_text(name):
             files[f"{stem}.dist-info/{name}"] = text.encode()
-    files[f"{stem}.dist-info/WHEEL"] = _WHEEL
+    files[f"{stem}.dist-info/WHEEL"] = PLAIN_WHEEL
     path = write_wheel(folder / f"{stem}-py3-none-any.whl", f"{stem}.dist-info", files)
     for older in set(folder.glob(f"{stem.partition('-')[0]}-*.whl")) - {path}:
         older.unlink()

@@ -22,6 +22,7 @@ from buildkit.errors import BuildError
 from buildkit.files import replacing
 
 Content = bytes | Path
+PLAIN_WHEEL = b"Wheel-Version: 1.0\nGenerator: buildkit\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 _BLOCK = 1 << 20
 
 
@@ -148,12 +149,13 @@ def write_wheel(path: Path, dist_info: str, files: Mapping[str, Content], base: 
     """Write `files` and the other members of `base`, with a new RECORD."""
     record = f"{dist_info}/RECORD"
     old = {name: base.archive.getinfo(name).external_attr >> 16 for name in base.members} if base else {}
+    modes = {name: each.stat().st_mode for name, each in files.items() if isinstance(each, Path)} | old
     names = {*old, *files} - {record, f"{record}.jws", f"{record}.p7s"}
     rows = io.StringIO()
     table = csv.writer(rows, lineterminator="\n")
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as out:
         for name in sorted(names, key=lambda name: (name.startswith(f"{dist_info}/"), name)):
-            info = _entry(name, bool(old.get(name, 0) & 0o100))
+            info = _entry(name, bool(modes.get(name, 0) & 0o100))
             digest = _carry_over(out, info, base) if base and name not in files else None
             table.writerow((name, digest or _add(out, info, files[name]), info.file_size))
         table.writerow((record, "", ""))

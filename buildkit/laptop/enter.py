@@ -18,7 +18,7 @@ from buildkit.errors import HostError, InputError
 from buildkit.laptop.pins import CONSTRAINTS, constraints_url
 
 ROOT = "runtime-root"
-INSIDE = "BUILDKIT_IN_ROOT"
+MARK = "usr/lib/buildkit-runtime-root"  # a file, as a variable would be lost or carried to other machines
 DEFAULT_VENV = "~/.venvs/buildkit"
 _LINKED = ("bin", "sbin", "lib", "lib64")
 _SWAPPED = {"usr", "lib32", "libx32", *_LINKED}
@@ -60,7 +60,6 @@ def _root_variables(environ: Mapping[str, str]) -> dict[str, str]:
         name: value for name, value in environ.items() if name not in ("LD_LIBRARY_PATH", "LD_PRELOAD")
     }
     variables |= {
-        INSIDE: "1",
         "LC_ALL": "C.UTF-8",
         "SHELL": "/bin/bash",
         "PATH": f"{environ['PATH']}:/usr/bin",
@@ -136,7 +135,7 @@ def run(venv: Path, argv: Sequence[str]) -> int:
     """The command's exit code. With no root to enter, the command takes the place of this process."""
     environ = activated(venv, os.environ)
     root = venv / ROOT
-    if os.environ.get(INSIDE) or not root.is_dir():
+    if Path("/", MARK).exists() or not root.is_dir():
         _become(argv, environ)
     for place in (Path.cwd(), venv.resolve()):
         if _SWAPPED & set(place.parts[1:2]):

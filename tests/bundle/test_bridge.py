@@ -24,7 +24,7 @@ def built(root, sandbox, tmp_path_factory):
     shutil.copy(Path(__file__).with_name("sources") / "modern.cpp", folder)
     inside = sandbox.extended(Bind(folder, "/build", writable=True))
     for name, flags in (("modern", ["-std=c++17"]), ("beyond", ["-std=c++20", "-DBEYOND"])):
-        command = ["c++", "-O2", "-shared", "-fPIC", "modern.cpp", *flags, "-o", f"{name}.so"]
+        command = ["c++", "-fno-access-control", "-shared", "-fPIC", "modern.cpp", *flags, "-o", f"{name}.so"]
         inside.run(command, "/build")
     raw = [make_wheel(folder, name, {f"{name}.so": folder / f"{name}.so"}) for name in ("modern", "beyond")]
     for wheel in make_self_contained(raw, root, ["gfx900"], folder / "out", folder / "scratch"):

@@ -145,7 +145,7 @@ def test_a_repeated_call_makes_nothing_and_mends_what_is_damaged(finish, wheels,
 
 
 def test_another_machine_gets_the_same_bytes(finish, wheels, tmp_path):
-    again = finish(tmp_path / "out", scratch=tmp_path / "scratch")
+    again = finish(tmp_path / "out", scratch=tmp_path / 'it\'s a "tést"; $HOME')
     assert all(path.read_bytes() == wheels[name].read_bytes() for name, path in again.items())
 
 

@@ -5,6 +5,7 @@ set -eu
 wheels_python=@PYTHON@
 wheels_glibc=@GLIBC@
 root_python=@ROOT_PYTHON@
+root_mark=@ROOT_MARK@
 own_wheel=@OWN_WHEEL@
 hook_wheel=@HOOK_WHEEL@
 has_torch=@HAS_TORCH@
@@ -86,7 +87,10 @@ read_options() {
     venv=$(absolute "$venv")
     root=$venv/runtime-root
     case $python in */*) python=$(absolute "$python") ;; esac
-    case $venv in *:*) fail 2 "$venv holds a colon, so it cannot be on PATH." "Choose another --venv." ;; esac
+    case $venv in
+    *:*) fail 2 "$venv holds a colon, so it cannot be on PATH." "Choose another folder with --venv." ;;
+    *[\$\`\"\\]*) fail 2 "$venv holds a character that breaks pip's scripts." "Choose another folder with --venv." ;;
+    esac
     if [ -e "$venv" ] && [ ! -f "$venv/pyvenv.cfg" ] && [ ! -d "$root" ] && [ ! -d "$root.part" ]; then
         [ -z "$(ls -A "$venv")" ] ||
             fail 2 "$venv exists and is not a virtual environment." "Choose another folder with --venv."
@@ -206,6 +210,7 @@ make_root() {
         rm -rf "$root.part"
         fail 2 "$root_file is not a whole runtime root." "Write one with: buildkit run --save-root FILE"
     fi
+    : >"$root.part/root/$root_mark"
     if [ -d "$root" ]; then mv "$root" "$root.part/old"; fi
     mv "$root.part/root" "$root"
     rm -rf "$root.part"
@@ -213,22 +218,24 @@ make_root() {
 
 in_venv() { from_wheel "$own_wheel" buildkit run --venv "$venv" -- "$@"; }
 
-# The venv's own Python works only inside the root, so its `buildkit` must start with the host's.
+# The venv's Python becomes a script that enters the root, so editors, pip and Jupyter need know nothing of it.
+# Inside, `exec -a` gives the real Python the venv's name, by which it finds its packages.
 write_launcher() {
-    rm -f "$venv/bin/buildkit"
-    cat >"$venv/bin/buildkit" <<END
+    cat >"$venv/bin/python.part" <<END
 #!/bin/sh
-export BUILDKIT_VENV=$(quoted "$venv")
-[ -z "\${BUILDKIT_IN_ROOT-}" ] || exec "\$BUILDKIT_VENV/bin/python" -I -m buildkit "\$@"
-[ "\${1-}" = run ] || set -- run -- buildkit "\$@"
+venv=$(quoted "$venv")
+[ ! -e /$root_mark ] ||
+    exec /bin/bash -pc 'exec -a "\$0" /usr/bin/python$root_python "\$@"' "\$venv/bin/python" "\$@"
 python=$(quoted "$python")
 [ -x "\$python" ] || python=/usr/bin/python3
 exec "\$python" -I -S -c 'import sys
 sys.path.append(sys.argv.pop(1))
 from buildkit.cli import main
-sys.exit(main())' "\$BUILDKIT_VENV/lib/python$root_python/site-packages" "\$@"
+sys.exit(main())' "\$venv/lib/python$root_python/site-packages" run --venv "\$venv" -- "\$venv/bin/python" "\$@"
 END
-    chmod +x "$venv/bin/buildkit"
+    chmod +x "$venv/bin/python.part"
+    mv -f "$venv/bin/python.part" "$venv/bin/python"
+    for name in python3 "python$root_python"; do ln -sf python "$venv/bin/$name"; done
 }
 
 install_wheels() {
@@ -265,5 +272,5 @@ check_gpu
 install_wheels
 say "Done. Next:"
 say "  . $(quoted "$venv/bin/activate")"
-say "  buildkit selftest"
-[ -z "$use_root" ] || say "  buildkit run -- python    # start pip and Jupyter this way too"
+[ -z "$has_torch" ] || say "  buildkit selftest"
+[ -z "$use_root" ] || say "Its python, pip and Jupyter enter the runtime root. Start other programs with: buildkit run -- COMMAND"

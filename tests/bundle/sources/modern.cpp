@@ -7,9 +7,9 @@ extern "C" void __cxa_call_terminate(void *) noexcept;  // GCC calls it, clang d
 static const bool greeted = bool(std::cout << "before main" << std::endl);
 
 extern "C" void overlap() {
-    std::string text = "0123456789";
-    text.reserve(64);
-    text.replace(1, 2, text.data() + 2, 5);  // the source lies inside the target
+    std::string text = "0123456789...";
+    // What GCC makes of replace(1, 2, ...) with five of the string's own characters.
+    text._M_replace_cold(text.data() + 1, 2, text.data() + 2, 5, 7);
     std::cout << text << std::endl;
 }
 

@@ -1,0 +1,92 @@
+"""Run in an installed bundle, as `python probes.py NAME`. Each probe raises unless all is well."""
+
+import ctypes as c
+import io
+import sys
+import sysconfig
+from pathlib import Path
+
+SITE = Path(sysconfig.get_path("platlib"))
+KERNEL = b'extern "C" __global__ void wave(float *x) { x[threadIdx.x] = sinf(x[blockIdx.x]) + lgammaf(*x); }'
+
+
+def torch_works():
+    import torch
+
+    assert "+rocm" in torch.__version__ and torch.version.hip, torch.__version__
+    assert (torch.cuda.is_available(), torch.cuda.device_count()) == (False, 0)
+    assert not torch.backends.cudnn.enabled
+    assert torch.linalg.inv(torch.eye(3) * 2).numpy().trace() == 1.5
+
+
+def libraries():
+    """Each loads by its own run path, and nothing but the manylinux libraries comes from the system."""
+    from buildkit.binaries.system import system_libraries
+
+    def mapped():
+        return {Path(line.split(None, 5)[-1].strip()) for line in open("/proc/self/maps") if ".so" in line}
+
+    before = mapped()
+    folders = ("buildkit_*/lib", "torch/lib", "torchvision", "torchaudio/lib")
+    found = [path for folder in folders for path in SITE.glob(f"{folder}/*.so*")]
+    assert len(found) > 30
+    for path in found:
+        c.CDLL(path)
+    stems = tuple(name.partition(".")[0] + "." for name in system_libraries())
+    strays = [
+        path for path in mapped() - before if SITE not in path.parents and not path.name.startswith(stems)
+    ]
+    assert not strays, strays
+
+
+def hiprtc():
+    (path,) = SITE.glob("buildkit_runtime/lib/libhiprtc.*")
+    rtc, program, size = c.CDLL(path), c.c_void_p(), c.c_size_t()
+    assert rtc.hiprtcCreateProgram(c.byref(program), KERNEL, b"wave.hip", 0, None, None) == 0
+
+    def result(kind):
+        rtc[f"hiprtcGet{kind}Size"](program, c.byref(size))
+        rtc[f"hiprtcGet{kind}"](program, content := c.create_string_buffer(size.value + 1))
+        return content.raw
+
+    options = (c.c_char_p * 2)(b"--offload-arch=gfx900", b"-std=c++17")
+    assert rtc.hiprtcCompileProgram(program, 2, options) == 0, result("ProgramLog").decode()
+    code = result("Code")
+    assert code.startswith(b"\x7fELF") and b"amdgcn-amd-amdhsa--gfx900" in code and b"wave.kd" in code
+
+
+def generate():
+    from transformers import pipeline
+
+    prompt = "The capital of France is"
+    (answer,) = pipeline("text-generation", "distilbert/distilgpt2")(
+        prompt, max_new_tokens=8, do_sample=False
+    )
+    print(answer["generated_text"])
+    assert len(answer["generated_text"].split()) > len(prompt.split()) + 2
+
+
+def vision():
+    import torch
+    import torchvision
+    from PIL import Image
+
+    boxes = torch.tensor([[0.0, 0, 10, 10], [1, 1, 10, 10], [20, 20, 30, 30]])
+    assert torchvision.ops.nms(boxes, torch.tensor([0.5, 0.9, 0.1]), 0.5).tolist() == [1, 2]
+    Image.new("RGB", (16, 8), (200, 100, 50)).save(file := io.BytesIO(), "JPEG")
+    image = torchvision.io.decode_jpeg(torch.frombuffer(bytearray(file.getvalue()), dtype=torch.uint8))
+    assert image.shape == (3, 8, 16)
+    assert torch.allclose(image.float().mean((1, 2)), torch.tensor([200.0, 100, 50]), atol=3)
+
+
+def audio():
+    import torch
+    import torchaudio
+
+    assert torchaudio._extension._IS_TORCHAUDIO_EXT_AVAILABLE
+    decay = torchaudio.functional.lfilter(torch.eye(3)[0], torch.tensor([1, -0.5]), torch.tensor([1.0, 0]))
+    assert decay.tolist() == [1, 0.5, 0.25]
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()
