@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import TextIO
 
 from buildkit.engine import kit, speedup
+from buildkit.engine.priority import POLITE
 from buildkit.engine.remote import Remote
 from buildkit.engine.report import Reporter
 from buildkit.engine.sandbox import Sandbox
@@ -22,10 +23,6 @@ TOP = "/build"
 SOURCE = f"{TOP}/src"
 WHEELS = f"{TOP}/wheels"
 _STATUS = "[ninja] "
-# Low priority keeps the desktop usable, and the kernel ends a compiler before the user's programs. Where the
-# scheduler groups processes by session, `nice` counts only within the group, so the group is lowered too.
-_YIELD = "{ echo 10 >/proc/self/autogroup; echo 500 >/proc/self/oom_score_adj; } 2>/dev/null"
-_POLITE = ("nice", "-n", "10", "sh", "-c", f'{_YIELD}; exec "$@"', "sh")
 
 
 class Stopped(Exception):
@@ -55,9 +52,7 @@ class Build:
 
     def host(self, inside: str) -> Path:
         """The host's name for a path of the sandbox."""
-        path = PurePosixPath(inside)
-        binds = [bind for bind in reversed(self.sandbox.binds) if path.is_relative_to(bind.inside)]
-        return binds[0].host / path.relative_to(binds[0].inside) if binds else self.sandbox.root / inside[1:]
+        return self.sandbox.host(inside)
 
     def run(
         self,
@@ -79,7 +74,7 @@ class Build:
             redact(f"$ cd {shlex.quote(cwd)} && {shlex.join([*settings, *argv])}"), file=self.log, flush=True
         )
         sandbox = self.sandbox.extended(**(environment or {}))
-        return sandbox.run(argv, cwd, note, check, wrapper=[*_POLITE, kit.JOB, "--measure"])
+        return sandbox.run(argv, cwd, note, check, wrapper=[*POLITE, kit.JOB, "--measure"])
 
     def configure(
         self,

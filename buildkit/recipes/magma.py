@@ -28,6 +28,7 @@ BUILT = f"{TOP}/out"
 
 class Magma(Versioned):
     per_python = False
+    revision = 2
 
     def __init__(self) -> None:
         super().__init__(Releases.load(DATA))

@@ -7,13 +7,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from buildkit.cluster.worker.order import Job
+from buildkit.engine.priority import POLITE
 from buildkit.engine.sandbox import Bind, Sandbox
 
 _SCRIPT = "/buildkit/batch"
 _DONE = "done "
-# As in a local build: the desktop stays usable, and the kernel ends a compiler before the user's programs.
-_YIELD = "{ echo 10 >/proc/self/autogroup; echo 500 >/proc/self/oom_score_adj; } 2>/dev/null"
-_POLITE = ("nice", "-n", "10", "sh", "-c", f'{_YIELD}; exec "$@"', "sh")
 
 
 def run(
@@ -27,6 +25,6 @@ def run(
         Path(scratch, "run").write_text("\n".join([*lines, "exit 0\n"]))
         inside = sandbox.extended(Bind(Path(scratch), _SCRIPT))
         output = inside.run(
-            ["sh", f"{_SCRIPT}/run"], folder, on_tick=on_tick, wrapper=[*_POLITE, "job", "--measure"]
+            ["sh", f"{_SCRIPT}/run"], folder, on_tick=on_tick, wrapper=[*POLITE, "job", "--measure"]
         )
     return [jobs[int(line[len(_DONE) :])] for line in output.splitlines() if line.startswith(_DONE)]
