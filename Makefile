@@ -35,6 +35,6 @@ $(VENV)/.installed: pyproject.toml | tools
 	$(VENV)/bin/pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.installed-dev: pyproject.toml tests/requirements.txt $(VENV)/.installed
-	$(VENV)/bin/pip install --quiet --editable '.[dev,cluster]' --requirement tests/requirements.txt
+$(VENV)/.installed-dev: pyproject.toml $(VENV)/.installed
+	$(VENV)/bin/pip install --quiet --editable '.[dev,cluster]'
 	touch $@
