@@ -22,7 +22,6 @@ from buildkit.toolchains.debs import unpack_deb
 from buildkit.toolchains.lock import Lock, Package, load_lock
 
 GLIBC = "2.38"
-WHEELS_GLIBC = "2.39"  # the oldest manylinux whose C++ library serves what this root builds
 PYTHON = "3.13"
 _LAYOUT = 1  # raise it when the same packages would be assembled into a different root
 _INDEX = "etc/buildkit-root.json"

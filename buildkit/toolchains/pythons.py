@@ -125,7 +125,7 @@ def _too_old(machine: Machine) -> str | None:
     """The glibc of the machine that will run the wheels, if they need a runtime root there."""
     # A report that names its Python but no glibc is of another machine, so this one's says nothing.
     glibc = machine.glibc or (None if machine.python else platform.libc_ver()[1])
-    return glibc if glibc and version_key(glibc) < version_key(managed.WHEELS_GLIBC) else None
+    return glibc if glibc and version_key(glibc) < version_key(managed.GLIBC) else None
 
 
 def _default(machine: Machine, has_root: bool, supported: Callable[[str], bool]) -> tuple[str, str]:
@@ -134,7 +134,7 @@ def _default(machine: Machine, has_root: bool, supported: Callable[[str], bool])
     whose = "this machine" if version == here and not machine.python else "the GPU's machine"
     if has_root and (glibc := _too_old(machine)):
         return managed.PYTHON, (
-            f"{whose} has glibc {glibc} and the wheels need {managed.WHEELS_GLIBC}, "
+            f"{whose} has glibc {glibc} and the wheels need {managed.GLIBC}, "
             "so they will run in a runtime root that has this Python"
         )
     if version not in load_pins() or not supported(version):

@@ -30,7 +30,8 @@ from pathlib import Path
 from buildkit.engine.sandbox import Bind, Sandbox, check_entry, working_route
 check_entry()
 print(working_route(), flush=True)
-sandbox = Sandbox(Path("/"), [Bind(Path(sys.argv[1]), "/build", True)], only={"usr", "bin", "lib", "lib64", "etc"})
+seen = {"usr", "bin", "lib", "lib64", "etc"}
+sandbox = Sandbox(Path("/"), [Bind(Path(sys.argv[1]), "/build", True)], only=seen)
 sandbox.run(["bash", "-c", sys.argv[2]], "/build", lambda line: print(line, flush=True))"""
 
 pytestmark = pytest.mark.skipif(not shutil.which("setpriv"), reason="needs util-linux")
