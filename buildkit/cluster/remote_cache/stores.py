@@ -6,6 +6,7 @@ from io import BufferedIOBase
 from typing import Protocol
 
 import requests
+from requests.auth import HTTPBasicAuth
 
 from buildkit.cluster.remote_cache import resp
 from buildkit.cluster.remote_cache.location import Location
@@ -33,7 +34,8 @@ class _Http:
         self._base = str(location)
         self._session = requests.Session()
         if location.user or location.password:
-            self._session.auth = (location.user.encode(), location.password.encode())
+            # As bytes, since requests would encode text as Latin-1.
+            self._session.auth = HTTPBasicAuth(location.user.encode(), location.password.encode())
 
     def _ask(self, method: str, key: str, value: bytes | None = None) -> bytes | None:
         url, patience = f"{self._base}/{key[:2]}/{key[2:]}", (_CONNECT_SECONDS, _ANSWER_SECONDS)

@@ -49,7 +49,7 @@ def _compile(sandbox: Sandbox, order: Order, batch: Batch, exchange: Path, node:
     done = commands.run(sandbox, order.folder, batch.jobs)
     if not done:
         # A node that cannot run the compiler would fail every batch at once, and so be given them all.
-        sandbox.run(["ccache", sandbox.environment["CXX"], "--version"])
+        sandbox.run(["sh", "-c", 'ccache --version && "$CXX" --version'])
     storage, now = exchange / "entries", time.time()
     return Outcome(
         node,

@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(small LANGUAGES C CXX HIP)
+
+# One header comes from a command, and one from a program that must itself be compiled first.
+add_custom_command(OUTPUT value.h COMMAND echo "constexpr int value = ${VALUE}$<SEMICOLON>" > value.h VERBATIM)
+add_executable(writer writer.c)
+add_custom_command(OUTPUT written.h COMMAND writer > written.h DEPENDS writer)
+
+foreach(NUMBER RANGE 1 6)
+  configure_file(kernel.hip.in kernel${NUMBER}.hip)
+  configure_file(host.cpp.in host${NUMBER}.cpp)
+  list(APPEND sources kernel${NUMBER}.hip host${NUMBER}.cpp)
+endforeach()
+foreach(NUMBER RANGE 1 2)
+  configure_file(late.c.in late${NUMBER}.c)
+endforeach()
+if(BROKEN)
+  list(APPEND sources broken.c)
+endif()
+include_directories(${CMAKE_BINARY_DIR})
+add_library(early STATIC ${sources} value.h)
+add_library(late STATIC late1.c late2.c written.h)
