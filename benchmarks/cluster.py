@@ -3,8 +3,8 @@
     python -m benchmarks.cluster SCRATCH
 
 The three machines are namespaces of this one, so wall time says nothing: the cost is given in CPU seconds and
-bytes. The objects are compared with those of a local `buildkit wheels --arch gfx900 --python 3.13`, which must
-be in the cache folder and is only read. If SCRATCH holds a finished trial, only the report is made again.
+bytes. The objects are compared with those of a local `buildkit wheels --arch gfx900 --python 3.13`, which
+must be in the cache folder and is only read. If SCRATCH holds a finished trial, only the report is made again.
 """
 
 import argparse
@@ -166,14 +166,11 @@ def costs(packages: list[Package], facts: dict) -> None:
         "lost with the killed worker": facts["lost"],
     }
     print("CPU seconds", *(f"  {seconds:7.1f}  {name}" for name, seconds in rows.items()), sep="\n")
-    print(
-        f"Batches: {len(lines)}. Cache entries returned: {sum(x['returned_bytes'] for x in lines) / 1e6:.1f} MB"
-    )
+    returned = sum(line["returned_bytes"] for line in lines) / 1e6
+    print(f"Batches: {len(lines)}. Cache entries returned: {returned:.1f} MB")
     for name, (received, sent) in facts["traffic"].items():
         parcels = sum(line["received_bytes"] for line in lines if line["node"].split()[0] == name)
-        print(
-            f"  {name} received {received / 1e6:.0f} MB ({parcels / 1e6:.0f} in parcels), sent {sent / 1e6:.0f} MB"
-        )
+        print(f"  {name}: {received / 1e6:.0f} MB in ({parcels / 1e6:.0f} of parcels), {sent / 1e6:.0f} out")
 
 
 def project(scratch: Path) -> None:
@@ -196,9 +193,8 @@ def project(scratch: Path) -> None:
         kinds = {job.header for job in found} - {None}
         header_seconds.append(dict.fromkeys(kinds, sum(headers.values()) / len(kinds)))
     header_cost = {key: cost for each in header_seconds for key, cost in each.items()}
-    print(
-        f"PROJECTION of compiling alone: {sum(job.seconds for job in work) / 60:.0f} CPU minutes, 8 cores each"
-    )
+    minutes = sum(job.seconds for job in work) / 60
+    print(f"PROJECTION of {minutes:.0f} CPU minutes of compiling onto machines with 8 cores")
     for machines in (1, 2, 4, 8, 16):
         cores = [(0.0, number % machines) for number in range(8 * machines)]
         heapq.heapify(cores)
