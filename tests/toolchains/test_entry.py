@@ -13,7 +13,6 @@ import psutil
 import pytest
 
 from buildkit import hosttools
-from buildkit.engine.entry import routes
 from buildkit.engine.entry.blocked import refusal
 
 # Root with the powers that Docker leaves it and that matter here.
@@ -44,8 +43,8 @@ def within(setting, *argv):
 
 @pytest.fixture(params=SETTINGS)
 def setting(request):
-    if request.param == "no namespaces" and not any(map(routes._recent, hosttools.find_all("proot"))):
-        pytest.skip("needs proot 5.4")
+    if request.param == "no namespaces" and not hosttools.find("proot"):
+        pytest.skip("needs proot")
     return request.param
 
 
@@ -53,11 +52,12 @@ def test_a_command_sees_its_folder_and_neither_our_environment_nor_our_network(s
     (folder := tmp_path / "a: b's é").mkdir()
     with socket.create_server(("127.0.0.1", 0)) as server:
         reach = f"(: >/dev/tcp/127.0.0.1/{server.getsockname()[1]}) 2>/dev/null || echo unreachable"
-        argv = within(setting, folder, f'echo "$PWD ${{SECRET-clean}}" >made; ls /tmp; {reach}')
+        write = 'echo "$PWD ${SECRET-clean}" >new; mv /build/new /build/made'
+        argv = within(setting, folder, f"{write}; test -r /build/made && ls /build; ls /tmp; {reach}")
         route, *lines = subprocess.check_output(
             argv, env={**os.environ, "SECRET": "x"}, text=True
         ).splitlines()
-    assert ((folder / "made").read_text(), lines) == ("/build clean\n", ["unreachable"])
+    assert ((folder / "made").read_text(), lines) == ("/build clean\n", ["made", "unreachable"])
     assert {"masked proc": "own_proc=False", "no namespaces": "Proot"}.get(setting, "own_proc=True") in route
 
 
@@ -97,6 +97,16 @@ def test_with_no_way_in_the_error_gives_the_setting_to_change(tmp_path):
     )
     assert "HostError: bubblewrap cannot start, because user namespaces are turned off" in done.stderr
     assert "echo user.max_user_namespaces=15000 | sudo tee" in done.stderr
+
+
+def test_a_proot_that_translates_nothing_is_not_used(tmp_path):
+    (tools := tmp_path / "bin").mkdir()
+    (tools / "proot").write_text('#!/bin/sh\nwhile [ "$1" != /usr/bin/env ]; do shift; done\nexec "$@"\n')
+    (tools / "proot").chmod(0o755)
+    done = subprocess.run(
+        within("plain", tmp_path, ":"), env={"PATH": str(tools)}, capture_output=True, text=True
+    )
+    assert "bwrap is not installed" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pathlib import Path
 from buildkit import hosttools
 from buildkit.errors import HostError
 
-_PROOT = "Or put proot 5.4 or newer on PATH: it needs no namespace, and is slower."
+_PROOT = "Or install proot: it needs no namespace, and is slower."
 
 
 def _read(path: Path) -> str:

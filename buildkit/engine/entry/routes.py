@@ -2,19 +2,18 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from buildkit import hosttools
 from buildkit.engine.entry.blocked import refusal
 
 _HERE = Path(__file__).parent
-_OLDEST_PROOT = (5, 4)  # earlier ones miss system calls that the root's glibc makes
 
 
 @dataclass(frozen=True)
@@ -71,13 +70,14 @@ class Proot:
     """It rewrites the paths of system calls through ptrace: slower, and nothing is read-only."""
 
     program: str
+    accelerated: bool = True  # by seccomp, which some of its releases get wrong on some kernels
 
     def command(self, view: View, argv: Sequence[str]) -> list[str]:
         binds: dict[str, str] = {}
         for inside, host, _ in view.binds:
             binds = {place: path for place, path in binds.items() if not Path(place).is_relative_to(inside)}
             binds[inside] = str(host.absolute())
-        described = {**vars(view), "binds": binds, "program": self.program}
+        described = {**vars(view), "binds": binds, **vars(self)}
         return [*_script("through_proot.py"), json.dumps(described), *argv]
 
     supervised = command
@@ -86,35 +86,42 @@ class Proot:
 Route = Bubblewrap | Proot
 
 
-def _output(argv: Sequence[str]) -> tuple[int, str]:
+def _complaint(route: Route) -> str | None:
+    """None if it works. A proot that does not suit the kernel can run commands and translate nothing."""
+    tops = [path for name in ("usr", "bin", "lib", "lib64", "nix") if (path := Path("/", name)).exists()]
+    binds = [*((str(path), path, False) for path in tops), ("/buildkit/trial", Path("/usr"), False)]
+    view = View({}, binds, {"PATH": "/usr/bin:/bin"}, "/buildkit/trial")
+    argv = route.command(
+        view, ["/bin/sh", "-c", "test -r /buildkit/trial/bin && bin/env /buildkit/trial/bin/env"]
+    )
     try:
         done = subprocess.run(
             argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", check=False
         )
     except OSError as error:
-        return 1, f"{argv[0]}: {error.strerror}"
-    return done.returncode, (done.stdout + done.stderr).strip()
+        return f"{route.program}: {error.strerror}"
+    return (
+        (done.stderr.strip() or f"{route.program} ended with code {done.returncode}")
+        if done.returncode
+        else None
+    )
 
 
-def _recent(proot: str) -> bool:
-    found = re.search(r"(\d+)\.(\d+)\.\d", _output([proot, "--version"])[1])
-    return found is not None and (int(found[1]), int(found[2])) >= _OLDEST_PROOT
+def _routes() -> Iterator[Route]:
+    for program in hosttools.find_all("bwrap"):
+        for own_proc, user_namespace in product((True, False), (False, True)):
+            yield Bubblewrap(program, user_namespace, own_proc)
+    for program, accelerated in product(hosttools.find_all("proot"), (True, False)):
+        yield Proot(program, accelerated)
 
 
 @cache
 def working_route() -> Route:
     """Raise HostError, with the fix, if there is none."""
-    tops = [path for name in ("usr", "bin", "lib", "lib64", "nix") if (path := Path("/", name)).exists()]
-    view = View({}, [(str(path), path, False) for path in tops], {"PATH": "/usr/bin:/bin"}, "/tmp")
-    said = []
-    for program in hosttools.find_all("bwrap"):
-        for user_namespace, own_proc in ((False, True), (True, True), (False, False), (True, False)):
-            route = Bubblewrap(program, user_namespace, own_proc)
-            code, output = _output(route.command(view, ["/bin/sh", "-c", ":"]))
-            if not code:
-                return route
-            said.append(output or f"{program} ended with code {code}")
-    for proot in map(Proot, filter(_recent, hosttools.find_all("proot"))):
-        if not _output(proot.command(view, ["/bin/sh", "-c", ":"]))[0]:
-            return proot
-    raise refusal(said[0] if said else None)
+    said = None
+    for route in _routes():
+        if (complaint := _complaint(route)) is None:
+            return route
+        if isinstance(route, Bubblewrap):
+            said = said or complaint
+    raise refusal(said)

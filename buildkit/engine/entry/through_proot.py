@@ -17,16 +17,22 @@ else:
     import supervise
 
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _FILTER_MODE = 22, 38, 2
-_LOAD, _IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
+_LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
 _ALLOW, _FAIL = 0x7FFF0000, 0x00050000
-_SOCKET_CALL = 41  # on x86-64
+_SOCKET, _RENAMEAT2, _EXECVEAT = 41, 316, 322  # on x86-64
 
 
-def _forbid_network() -> None:
-    """In place of a network namespace: a seccomp filter that allows only Unix sockets."""
+def _filter_calls() -> None:
+    """Allow only Unix sockets, in place of a network namespace, and hide the calls that are newer than proot.
+
+    It would pass their paths on unchanged. Told that the kernel lacks them, glibc makes the older calls.
+    """
     steps = (
         (_LOAD, 0, 0, 0),  # the call's number
-        (_IF_EQUAL, 0, 3, _SOCKET_CALL),
+        (_IF_EQUAL, 1, 0, _RENAMEAT2),
+        (_IF_AT_LEAST, 0, 1, _EXECVEAT),
+        (_RETURN, 0, 0, _FAIL | errno.ENOSYS),
+        (_IF_EQUAL, 0, 3, _SOCKET),
         (_LOAD, 0, 0, 16),  # its first argument
         (_IF_EQUAL, 1, 0, socket.AF_UNIX),
         (_RETURN, 0, 0, _FAIL | errno.EACCES),
@@ -46,16 +52,16 @@ def main(parent: str, description: str, *argv: str) -> int:
         words = [view["program"], "-r", top, "-w", view["cwd"], "-b", "/proc", "-b", "/dev", "-b", "/sys"]
         for name, target in view["links"].items():
             os.symlink(target, f"{top}{name}")
-        # proot keeps the last of two bindings of one place, as a mount would, but warns of it.
         for number, (inside, host) in enumerate(view["binds"].items()):
             # Through a link, since proot would split the host's path at a colon.
             os.symlink(host, alias := f"{scratch}/{number}")
             os.makedirs(f"{top}{inside if os.path.isdir(host) else os.path.dirname(inside)}", exist_ok=True)
             words += ["-b", f"{alias}:{inside}"]
-        _forbid_network()
+        _filter_calls()
         settings = [f"{name}={value}" for name, value in view["environment"].items()]
         command = [*words, "/usr/bin/env", "-i", *settings, *argv]
-        return supervise.supervise(int(parent), command, {"PROOT_TMP_DIR": scratch})
+        own = {"PROOT_TMP_DIR": scratch, **({} if view["accelerated"] else {"PROOT_NO_SECCOMP": "1"})}
+        return supervise.supervise(int(parent), command, own)
 
 
 if __name__ == "__main__":
