@@ -9,7 +9,7 @@ from buildkit.engine import kit
 from buildkit.engine.build import SOURCE, TOP, Build, Step, dependency
 from buildkit.engine.spec import Spec
 from buildkit.engine.speedup import OBJECTS
-from buildkit.engine.tuning import Tuning
+from buildkit.engine.tuning import Rule, Tuning
 from buildkit.files import write_text
 from buildkit.recipes import backends, torch_tree
 from buildkit.recipes.releases import Releases
@@ -124,6 +124,9 @@ class PyTorch(Versioned):
 
     def steps(self, spec: Spec) -> list[Step]:
         tuning = Tuning.load(DATA)
+        if not from_debian(spec.sources):
+            # The submodules' own HIP files, such as gloo's, cannot see the headers of ATen.
+            tuning = replace(tuning, rules=(Rule(path="/third_party/"), *tuning.rules))
 
         def after(step: str) -> tuple[tuple[str, str], ...]:
             return (("magma", step),) if "magma" in spec.needs else ()
