@@ -1,0 +1,150 @@
+"""The reference build, MAGMA and PyTorch for one target, as the benchmarks find it in a cache folder."""
+
+import json
+import shutil
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+
+from buildkit.engine import kit, sizing, speedup
+from buildkit.engine.build import TOP, Build
+from buildkit.engine.package import Package
+from buildkit.engine.report import Reporter
+from buildkit.engine.runner import Runner, holding, package_sandbox, pooled
+from buildkit.engine.sandbox import Sandbox
+from buildkit.engine.spec import Python, Spec
+from buildkit.engine.tuning import Tuning
+from buildkit.engine.usage import Record
+from buildkit.files import remove_tree, write_text
+from buildkit.paths import cache_dir
+from buildkit.recipes import RECIPES, magma, pytorch
+from buildkit.sources.base import Fetcher
+from buildkit.toolchains.managed import ManagedToolchain
+
+TARGET = "gfx900"
+WRAPPER_SECONDS = 0.04  # what ccache and the job wrapper add to a compile
+RECORDED = Path(__file__).with_name("recorded")
+BUILT = {"magma": magma.BUILT, "torch": pytorch.BUILT}
+DATA = {"magma": magma.DATA, "torch": pytorch.DATA}
+
+
+def packages(cache: Path | None = None, target: str = TARGET) -> dict[str, Package]:
+    """Their folders are in `cache`. The toolchain and the downloads are always the user's."""
+    toolchain = ManagedToolchain(cache_dir())
+    fetcher = Fetcher(cache_dir(), toolchain.archive)
+    found: dict[str, Package] = {}
+    for name in BUILT:
+        recipe, needs = RECIPES[name], {name: package.spec for name, package in found.items()}
+        version, sources = recipe.choose(None, None, needs)
+        python = Python("3.13") if recipe.per_python else None
+        patches = recipe.patches(version, sources)
+        spec = Spec(name, version, (target,), toolchain.rocm, python, sources, patches, needs)
+        package = Package.of(recipe, spec, fetcher, found)
+        found[name] = replace(package, folder=(cache or cache_dir()) / "work" / spec.folder_name)
+    return found
+
+
+def toolchain_sandbox(scratch: Path, root: Path | None = None) -> Sandbox:
+    """With the user's compiler cache."""
+    toolchain = ManagedToolchain(cache_dir())
+    return kit.toolchain_sandbox(
+        scratch, toolchain.rocm, root or toolchain.ensure().path, cache_dir() / "ccache"
+    )
+
+
+@contextmanager
+def entered(package: Package, scratch: Path, root: Path | None = None) -> Iterator[Sandbox]:
+    """The package's sandbox, with a pool of one job."""
+    with pooled(toolchain_sandbox(scratch, root), sizing.size(1, sizing.usable_memory())) as (sandbox, _):
+        yield package_sandbox(sandbox, package)
+
+
+@contextmanager
+def reading(package: Package, scratch: Path) -> Iterator[Sandbox]:
+    """The same, with the package's folder safe from writes."""
+    with entered(package, scratch) as sandbox:
+        yield replace(sandbox, binds=[replace(bind, writable=False) for bind in sandbox.binds])
+
+
+def built(package: Package) -> Path:
+    return package.folder / Path(BUILT[package.spec.name]).relative_to(TOP)
+
+
+def commands(sandbox: Sandbox, folder: str, graph: str = "build.ninja") -> dict[str, str]:
+    """Every compile of a ninja file, by its object."""
+    entries = json.loads(sandbox.run(["ninja", "-n", "-f", graph, "-t", "compdb"], folder))
+    return {entry["output"]: entry["command"] for entry in entries if entry["output"].endswith(".o")}
+
+
+def is_hip(command: str) -> bool:
+    return " -x hip " in command
+
+
+def cache_misses(sandbox: Sandbox, folder: str, jobs: dict[str, str], names: Sequence[str]) -> list[str]:
+    """Ask the compiler cache for each object. A miss compiles nothing, and the cache is left as it was."""
+    asking = sandbox.extended(CCACHE_READONLY="1", CCACHE_NOSTATS="1", CCACHE_PREFIX="false")
+    script = 'mkdir -p "$(dirname "$1")" && sh -c "$2" >/dev/null 2>&1 || echo miss'
+    return [name for name in names if asking.run(["sh", "-c", script, "sh", name, jobs[name]], folder)]
+
+
+def copy_folder(original: Package, copy: Package, *left_out: str) -> None:
+    """Without its objects. Time stamps are kept, so that its precompiled headers stay valid."""
+    if copy.folder.exists():
+        return
+    part = copy.folder.with_name("part")
+    remove_tree(part)
+    ignored = shutil.ignore_patterns("*.o", "*.o.*d", "*.so", "*.whl", "*.tmp", *left_out)
+    shutil.copytree(original.folder, part, symlinks=True, ignore=ignored)
+    part.rename(copy.folder)
+
+
+def build_of(package: Package, sandbox: Sandbox, log: TextIO) -> Build:
+    return Build(
+        package.spec, package.folder, sandbox, 1, package.spec.name, log, Reporter(), threading.Event()
+    )
+
+
+def graph(package: Package, sandbox: Sandbox) -> speedup.Rewritten:
+    """Our jobs, each with the statements of CMake's that it stands for. Nothing is written."""
+    name, build = package.spec.name, build_of(package, sandbox, sys.stderr)
+
+    def read(path: str) -> str:
+        return build.host(str(Path(BUILT[name], path))).read_text(errors="replace")
+
+    return speedup.rewrite(read("cmake.ninja"), BUILT[name], Tuning.load(DATA[name]), read)
+
+
+def run(
+    packages: Sequence[Package], scratch: Path, budget: sizing.Budget, sandbox: Sandbox | None = None
+) -> None:
+    """Build them as `buildkit wheels` would."""
+    with holding([package.folder for package in packages], Reporter()):
+        failures = Runner(packages, budget, Reporter()).run(sandbox or toolchain_sandbox(scratch))
+    for failure in failures:
+        sys.exit(f"{failure.package}: {failure.step}: {failure.error}")
+
+
+def last_runs(records: list[Record]) -> list[Record]:
+    """Without the repeats of a resumed build: of a step that ran no job, only its last run counts."""
+    compiling = {record.step for record in records if record.is_job}
+    starts = {record.step: record.start for record in records if record.kind == "step"}
+    return [r for r in records if r.step in compiling or r.start >= starts.get(r.step, 0) - 0.01]
+
+
+def _text(value: object, indent: str = "") -> str:
+    """One entry a line, but numbers side by side."""
+    inner = f"{indent} "
+    if isinstance(value, dict) and any(isinstance(each, dict | list | tuple) for each in value.values()):
+        rows = [f"{inner}{json.dumps(key)}: {_text(each, inner)}" for key, each in value.items()]
+        return "{\n" + ",\n".join(rows) + f"\n{indent}}}"
+    if isinstance(value, list | tuple) and value and not isinstance(value[0], int | float):
+        return "[\n" + ",\n".join(inner + json.dumps(each) for each in value) + f"\n{indent}]"
+    return json.dumps(value)
+
+
+def save(path: Path, data: dict[str, object], version: int = 1) -> None:
+    write_text(path, _text({"format": version, **data}) + "\n")
