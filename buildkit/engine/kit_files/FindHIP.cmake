@@ -19,7 +19,11 @@ macro(hip_include_directories)
 endmacro()
 
 function(hip_add_library name)
-  add_library(${name} ${ARGN})
+  # gloo puts the library's type after its sources, where add_library would take it for a file.
+  set(type ${ARGN})
+  list(FILTER type INCLUDE REGEX "^(STATIC|SHARED|MODULE)$")
+  list(FILTER ARGN EXCLUDE REGEX "^(STATIC|SHARED|MODULE)$")
+  add_library(${name} ${type} ${ARGN})
   foreach(file IN LISTS ARGN)
     get_source_file_property(marked "${file}" HIP_SOURCE_PROPERTY_FORMAT)
     if(marked OR file MATCHES "\\.(cu|hip)$")
