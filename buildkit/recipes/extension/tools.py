@@ -46,6 +46,7 @@ def install(build: Build, method: Method) -> None:
 
     options = kit.cmake_options(spec.rocm, spec.targets)
     options |= {
+        "CMAKE_PREFIX_PATH": f"{TOOLS};{spec.rocm.prefix}",
         "CMAKE_C_COMPILER": f"{spec.rocm.clang}/clang",
         "CMAKE_CXX_COMPILER": f"{spec.rocm.clang}/clang++",
     }
@@ -96,7 +97,8 @@ def environment(build: Build, method: Method) -> dict[str, str]:
             spec.targets
         ),  # or hipcc, given no target, asks this machine for its GPU
         "CMAKE_TOOLCHAIN_FILE": f"{TOOLS}/toolchain.cmake",
-        "CMAKE_PREFIX_PATH": f"{site.SITE}/torch/share/cmake:{spec.rocm.prefix}",
+        # TOOLS first, or a project that looks for ccache finds the real one: prefixes come before PATH.
+        "CMAKE_PREFIX_PATH": f"{TOOLS}:{site.SITE}/torch/share/cmake:{spec.rocm.prefix}",
         # Debian's libpng-config gives torchvision an empty folder, whose bare -L swallows the one for torch.
         "LIBRARY_PATH": _joined(build, "LIBRARY_PATH", f"{site.SITE}/torch/lib"),
         "MAX_JOBS": str(build.jobs),
