@@ -20,7 +20,8 @@ class Choice:
     recipes: tuple[Recipe, ...]  # each after what it needs
     bundled_torch: bool  # they build against the existing bundle's torch
     known: Mapping[str, Recipe]
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
+    optional: frozenset[str]  # there only by default, so left out if they cannot be built
 
 
 def canonical(name: str, known: Iterable[str], flag: str) -> str:
@@ -88,4 +89,6 @@ def choose(settings: Settings, bundle_has_torch: bool) -> Choice:
     if not order:
         raise InputError("Every package is skipped.", "Leave one out of --skip.")
     uses_torch = any("torch" in recipe.needs for recipe in order.values())
-    return Choice(tuple(order.values()), bundled and uses_torch, known, tuple(notes))
+    needed = {name for recipe in order.values() for name in (*recipe.needs, *recipe.uses)}
+    optional = frozenset(order) - {*named, *needed, "torch"}
+    return Choice(tuple(order.values()), bundled and uses_torch, known, tuple(notes), optional)

@@ -82,6 +82,13 @@ def test_more_cores_and_fewer_targets_take_less_time(plan):
     )
 
 
+def test_a_default_package_that_cannot_be_built_is_left_out_unless_it_was_named(plan):
+    found = plan("--arch", "gfx1030", "--torch", "main")
+    assert "torch" in names(found) and "torchvision" not in names(found)
+    assert any(note.startswith("torchvision is left out") for note in found["notes"])
+    assert main(["plan", "--arch", "gfx1030", "--torch", "main", "--with", "torchvision"]) == 4
+
+
 def test_an_extension_uses_the_torch_and_gpus_of_the_bundle(plan, bundle):
     found = plan("--only", "torchvision")
     assert [(each["name"], each["from_bundle"]) for each in found["packages"]] == [
