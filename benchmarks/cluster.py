@@ -4,7 +4,7 @@
 
 The three machines are namespaces of this one, so wall time says nothing: the cost is given in CPU seconds and
 bytes. The objects are compared with those of a local `buildkit wheels --arch gfx900 --python 3.13`, which
-must be in the cache folder and is only read. If SCRATCH holds a finished trial, only the report is made again.
+must be in the cache folder and is only read. For a finished SCRATCH, only the report is made again.
 """
 
 import argparse

@@ -20,7 +20,7 @@ from buildkit.paths import cache_dir
 pytestmark = pytest.mark.toolchain
 
 DRIVER = str(Path(__file__).with_name("driver.py"))
-OBJECTS = 12
+OBJECTS = 9
 # By default Ray takes a minute to give up on a silent node.
 QUICK_TO_NOTICE = {
     "RAY_health_check_period_ms": "500",

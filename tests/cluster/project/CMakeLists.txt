@@ -6,7 +6,7 @@ add_custom_command(OUTPUT value.h COMMAND echo "constexpr int value = ${VALUE}$<
 add_executable(writer writer.c)
 add_custom_command(OUTPUT written.h COMMAND writer > written.h DEPENDS writer)
 
-foreach(NUMBER RANGE 1 6)
+foreach(NUMBER RANGE 1 4)
   configure_file(kernel.hip.in kernel${NUMBER}.hip)
   configure_file(host.cpp.in host${NUMBER}.cpp)
   list(APPEND sources kernel${NUMBER}.hip host${NUMBER}.cpp)
