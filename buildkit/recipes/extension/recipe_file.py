@@ -27,7 +27,7 @@ KEYS = (
 _NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,80}[A-Za-z0-9])?")
 # The sandbox, the compiler cache and the choice of targets depend on these.
 _RESERVED = re.compile(
-    r"PATH|PYTHONPATH|CC|CXX|HIP_CLANG_PATH|ROCM_(PATH|HOME)|PYTORCH_ROCM_ARCH|(CCACHE|BUILDKIT)_.*"
+    r"(|PYTHON|LD_LIBRARY_)PATH|CC|CXX|HIP_CLANG_PATH|ROCM_(PATH|HOME)|PYTORCH_ROCM_ARCH|(CCACHE|BUILDKIT)_.*"
 )
 
 
