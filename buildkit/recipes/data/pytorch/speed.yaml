@@ -44,3 +44,6 @@ harmless_macros:
 flags:
   # Nobody reads a release's warnings here, and some need a flow analysis of every function.
   "": -w -fno-color-diagnostics
+  # LLVM's OpenMP pass reads every caller again for each function that it visits, so a function that registers
+  # a thousand operators takes it many minutes. On the host it only merges calls to the OpenMP runtime.
+  '^/build/src/(build/aten/src/ATen/(Register|native/)|torch/csrc/autograd/generated/)': -mllvm -openmp-opt-disable
