@@ -7,6 +7,7 @@ Without --collect, it works from the recorded sample and build.
 
 import argparse
 import json
+import statistics
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -44,12 +45,17 @@ def collect(scratch: Path) -> None:
     """For each stratum, every job's real seconds and number of sources, and what was sampled."""
     population, (logged, rest) = sample.population(scratch), real_build()
     found: dict[str, Any] = {}
+
+    def real(job: strata.Job) -> float | None:
+        key = job.package, job.name
+        return round(logged.pop(key), 2) if job.ours and key in logged else None
+
     for stratum in strata.SIZES:
         members = [job for job in population if job.stratum == stratum]
         files = [sample.result_folder(scratch, job) / "seconds.json" for job in members]
         results = {index: json.loads(file.read_text()) for index, file in enumerate(files) if file.exists()}
         found[stratum] = {
-            "real": [round(logged.pop((job.package, job.name), 0), 1) if job.ours else 0 for job in members],
+            "real": [real(job) for job in members],
             "sources": [len(job.plain) for job in members],
             "sample": [
                 {"index": index, **row, "name": Path(row["name"]).name} for index, row in results.items()
@@ -78,6 +84,7 @@ def main() -> None:
     # The baselines are charged nothing for code generators, and only our time for linking.
     ours = blind = Total(sum(rest.values()))
     same, extras, whole = Total(rest["other steps"]), {}, ours.value
+    unreached = 0
     print("| Stratum | Jobs | Sources | Sampled | Real build | Ours | Plain |\n|---|---|---|---|---|---|---|")
     for name, stratum in data["strata"].items():
         real, sources, rows = stratum["real"], stratum["sources"], stratum["sample"]
@@ -85,11 +92,14 @@ def main() -> None:
             plain = extras[name] = _total(name, rows, "plain", sources)
             columns = ["", ""]
         else:
+            known = [seconds for seconds in real if seconds is not None]
+            unreached += len(real) - len(known)
+            real = [statistics.mean(known or [1]) if seconds is None else seconds for seconds in real]
             parsing = PARSING.get(name, PARSING_ELSEWHERE)
             guides = [seconds + parsing * count for seconds, count in zip(real, sources, strict=True)]
             plain, fast = _total(name, rows, "plain", guides), _total(name, rows, "ours", real)
             ours, same, blind = ours + fast, same + plain, blind + _total(name, rows, "ours", sources)
-            columns, whole = [f"{sum(real):.0f}", _range(fast)], whole + sum(real)
+            columns, whole = [f"{sum(known):.0f} ({len(known)} jobs)", _range(fast)], whole + sum(known)
         print(
             "|",
             " | ".join(map(str, [name, len(real), sum(sources), len(rows), *columns, _range(plain)])),
@@ -98,7 +108,7 @@ def main() -> None:
     manual = sum(extras.values(), same)
     lean = sum((total for name, total in extras.items() if "testers" not in name), same)
     print("\nBeside the strata:", ", ".join(f"{name} {seconds} s" for name, seconds in rest.items()))
-    print(f"Real cold build: {whole:.0f} s")
+    print(f"Real cold build: {whole:.0f} s, with {unreached} jobs not reached")
     print(f"Ours: {_range(ours)} s; from the sample alone, with no guide from the log: {_range(blind)} s")
     baselines = {"Same features": same, "Manual": manual, "Manual, with MAGMA's library alone": lean}
     for name, baseline in baselines.items():

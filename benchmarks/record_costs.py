@@ -1,15 +1,16 @@
 """Turn the finished cold build of a package into its recipe's measured.json.
 
-python benchmarks/record_costs.py magma|torch
+python benchmarks/record_costs.py magma|torch [--partial]
 """
 
 import argparse
+import statistics
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import reference
@@ -46,17 +47,19 @@ def step_cost(records: list[Record], hip: Collection[str]) -> StepCost:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("package", choices=reference.BUILT)
-    name = parser.parse_args().package
+    parser.add_argument("--partial", action="store_true", help="guess what the build has not reached")
+    args = parser.parse_args()
+    name = args.package
     package, before = reference.packages()[name], Measured.load(reference.DATA[name])
     records = reference.last_runs(usage.read(package.folder))
     with tempfile.TemporaryDirectory() as scratch, reference.reading(package, Path(scratch)) as sandbox:
         commands = reference.commands(sandbox, reference.BUILT[name])
     costs = {job: cost for job, cost in job_costs(records).items() if job in commands}
     finished = {record.step for record in records if record.kind == "step"}
-    if len(costs) < len(commands) or any(step.name not in finished for step in package.steps):
-        sys.exit(
-            f"{package.folder} holds no finished cold build: it compiled {len(costs)} of {len(commands)}."
-        )
+    lacking = [job for job in commands if job not in costs]
+    unfinished = [step.name for step in package.steps if step.name not in finished]
+    if (lacking or unfinished) and not args.partial:
+        sys.exit(f"{package.folder} holds no finished cold build. Finish it, or pass --partial.")
 
     def hints(kind: str) -> tuple[str, ...]:
         # A build that had the hints did not have to find them again.
@@ -68,11 +71,18 @@ def main() -> None:
         step.name: step_cost([record for record in records if record.step == step.name], hip)
         for step in package.steps
     }
+    steps |= {step: before.steps[step] for step in unfinished if step != "compile"}
+    for kind, jobs in (("hip", hip), ("host", commands.keys() - hip)):
+        mean = statistics.mean(costs[job][0] for job in jobs if job in costs)
+        whole = getattr(steps["compile"], kind) + mean * sum(job in jobs for job in lacking)
+        steps["compile"] = replace(steps["compile"], **{kind: round(whole, 1)})
     disk = int(subprocess.check_output(["du", "-sDB1", package.folder]).split()[0])
+    disk = max(disk, before.disk_bytes) if unfinished else disk
     found = Measured(
         name, package.spec.version, disk, steps, costs, hints("starts_group"), hints("without_header")
     )
-    reference.save(reference.DATA[name] / measured.FILENAME, asdict(found), measured.FORMAT)
+    guessed = {"guessed": {"jobs": len(lacking), "steps": unfinished}} if lacking or unfinished else {}
+    reference.save(reference.DATA[name] / measured.FILENAME, {**guessed, **asdict(found)}, measured.FORMAT)
     print(f"{name}: {usage.cpu_seconds(records):.0f} CPU seconds, {disk / 1e9:.2f} GB, {len(costs)} jobs")
 
 

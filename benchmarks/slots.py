@@ -56,6 +56,7 @@ def tasks_of(package: Package, graph: Rewritten) -> dict[str, Task]:
     for record in records:
         if record.kind == "header":
             headers[Path(record.name).name.partition(".")[0]].append(record.cpu)
+    typical = statistics.median(seconds for seconds, _ in costs.values())  # for a job that was not reached
     tasks: dict[str, Task] = {}
     settings: dict[object, int] = {}
     before: tuple[str, ...] = ()
@@ -83,10 +84,10 @@ def tasks_of(package: Package, graph: Rewritten) -> dict[str, Task]:
                         f"{header[1]}.h {settings.setdefault(key, len(settings))} {n}"
                         for n in range(1 + (edge.language == "HIP"))
                     )
-                    tasks |= dict.fromkeys(passes, Task(statistics.mean(headers[header[1]])))
+                    tasks |= dict.fromkeys(passes, Task(statistics.mean(headers[header[1]] or [typical])))
                 seconds = walls.get(edge.output, 0.0) * scale
                 if edge.language:
-                    seconds = costs[edge.output][0] + reference.WRAPPER_SECONDS
+                    seconds = costs.get(edge.output, (typical, 0))[0] + reference.WRAPPER_SECONDS
                 tasks[f"{name} {edge.output}"] = Task(
                     seconds, inputs, None if edge.rule == "phony" else name, passes
                 )
