@@ -2,7 +2,7 @@ from buildkit.recipes.reachable import reachable
 
 SOURCES = {
     "solve.cpp": 'extern "C" int solve(int n) { /* unused() */ return FACTOR(n) + NAN_; }',
-    "factor.cpp": "static void helper() {}\nint factor(int n) { helper(); launch(shared_kernel, own_kernel); }",
+    "factor.cpp": "static void helper() {}\nint factor(int n) { helper(); go(shared_kernel, own_kernel); }",
     "shared.hip": "__global__ void\nshared_kernel(int* out) {}",
     "namesake.hip": "static void helper() {}\n__global__ void own_kernel() {}",
     "constants.cpp": "const double NAN_\n    = 0.0 / 0.0;",
