@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -67,4 +68,5 @@ def main(address, shared, cache, packages):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start without it
     main(*json.loads(sys.argv[1]))

@@ -41,7 +41,7 @@ class Run:
         self.process = machine.start(sys.executable, DRIVER, arguments, **settings)
 
     def finish(self):
-        self.output = self.process.communicate(timeout=900)[0]
+        self.output = self.process.communicate(timeout=300)[0]
         assert self.process.returncode == 0 and "Traceback" not in self.output, self.output
         self.events = [json.loads(line) for line in self.output.splitlines() if line.startswith("{")]
         return self
@@ -75,7 +75,7 @@ def compilers(machine):
 
 
 def until(condition, run=None):
-    deadline = time.monotonic() + 600
+    deadline = time.monotonic() + 300
     while not condition():
         assert time.monotonic() < deadline
         assert run is None or run.process.poll() is None, run.finish().output
