@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import asdict, replace
@@ -22,10 +23,13 @@ from buildkit.engine.usage import Record
 
 def job_costs(records: list[Record]) -> dict[str, tuple[float, int]]:
     """Failed tries are left out, as the recorded hints spare the next build those."""
-    tries = defaultdict(list)
+    starts = sorted(record.start for record in records if not record.is_job)
+    runs = defaultdict(list)
     for record in records:
         if record.kind == "compile" and not record.code:
-            tries[record.name].append(record)
+            runs[bisect(starts, record.start), record.name].append(record)
+    # A job that a resumed build compiled again counts once.
+    tries = {name: runs[run, name] for run, name in sorted(runs)}
     return {
         name: (round(sum(each.cpu for each in its), 1), max(each.mb for each in its))
         for name, its in sorted(tries.items())
@@ -62,8 +66,9 @@ def main() -> None:
         sys.exit(f"{package.folder} holds no finished cold build. Finish it, or pass --partial.")
 
     def hints(kind: str) -> tuple[str, ...]:
-        # A build that had the hints did not have to find them again.
-        found = {line["name"] for line in usage.lines(package.folder) if line["kind"] == kind}
+        # A build that had the hints did not have to find them again. A failure that names no error in a
+        # source, such as a refused flag, says nothing about headers or groups.
+        found = {line["name"] for line in usage.lines(package.folder) if line["kind"] == kind and line["why"]}
         return tuple(sorted(found | set(getattr(before, kind))))
 
     hip = {job for job, command in commands.items() if reference.is_hip(command)}

@@ -130,7 +130,9 @@ def collect(slots: int) -> None:
         ]
         for name, task in tasks.items()
     ]
-    facts = {"slots": slots, "occupied": round(occupied(records, slots), 4), **usage.summary(records)}
+    facts = {"slots": slots, "occupied": round(occupied(records, slots), 4)}
+    facts |= {"wall_seconds": round(usage.busy_seconds(records))}
+    facts |= {package.spec.name: usage.summary(usage.read(package.folder)) for package in packages}
     reference.save(DATA, {"logged": facts, "tasks": rows})
 
 
@@ -150,7 +152,7 @@ def main() -> None:
     compiles = [str(number) for number, row in enumerate(data["tasks"]) if row[3] == "torch" and row[4]]
     unbuilt = [(each.recipe, each.spec, Path(os.devnull)) for each in reference.packages().values()]
     for cores in args.cores:
-        spans = simulate(tasks, cores, sizing.ninja_jobs(cores))
+        spans = simulate(tasks, cores, cores)
         wall, work = max(end for _, end in spans.values()), sum(task.seconds for task in tasks.values())
         longest = max(compiles, key=lambda name: tasks[name].seconds)
         first, last = spans[longest][0], max(spans[name][1] for name in compiles)

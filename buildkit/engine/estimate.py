@@ -17,7 +17,7 @@ from buildkit.engine.recipe import Recipe
 from buildkit.engine.sizing import Budget
 from buildkit.engine.spec import Spec
 
-_REFERENCE_PROBE_SECONDS = 0.02
+_REFERENCE_PROBE_SECONDS = 0.0186  # the median of eight probes during the measured build
 _DEVICE_SHARE = 0.7  # of a HIP job; the rest is its host pass, which runs once for any number of targets
 
 

@@ -76,8 +76,3 @@ def usable_memory(sysroot: Path = Path("/")) -> int:
 
 def size(cpus: int, memory: int, jobs: int | None = None) -> Budget:
     return Budget(cpus, memory, jobs or max(1, min(cpus, _for_jobs(memory) // _PER_JOB)))
-
-
-def ninja_jobs(jobs: int) -> int:
-    """More than the pool admits, since a job that waits for its precompiled header holds one of ninja's."""
-    return jobs + jobs // 2
