@@ -132,7 +132,8 @@ def test_fetch_lets_a_build_run_offline(site):
     ):
         subprocess.run(["git", *words], cwd=repository, check=True, capture_output=True)
     options = ("--only", "alpha", "--source", f"alpha=git+{repository.as_uri()}@main")
-    assert "buildkit fetch" in site.run("wheels", "--offline", *options, code=6).text
+    unfetched = "alpha=git+http://127.0.0.1:9/alpha.git@main"
+    assert "buildkit fetch" in site.wheels("alpha", "--offline", "--source", unfetched, code=6).text
     site.run("fetch", *options)
     shutil.rmtree(repository)
     site.run("wheels", "--offline", *options)
