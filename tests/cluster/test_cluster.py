@@ -14,6 +14,7 @@ import pytest
 
 from benchmarks.cluster_lab import HEAD, Lab, obstacle
 from buildkit.engine import usage
+from buildkit.engine.state import State
 from buildkit.files import remove_tree, sha256_file
 from buildkit.paths import cache_dir
 
@@ -137,6 +138,7 @@ def test_a_bare_worker_receives_all_it_needs_and_makes_the_same_objects(head, wo
     # Neither ninja's objects nor the cache's are sent again.
     for path in run.folder.glob("out/CMakeFiles/early.dir/*.o"):
         path.unlink()
+    State(run.folder).begin(["compile"])
     again = Run(head, "first", HEAD).finish()
     assert again.objects() == local_objects
     assert len(again.makers()) == OBJECTS

@@ -5,6 +5,7 @@ the wrong GPU, and TINY_TOOLCHAIN gives the toolchain another identity.
 """
 
 import os
+import signal
 import sys
 from dataclasses import replace
 
@@ -59,6 +60,7 @@ class Tiny(Recipe):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start without it
     RECIPES.update(alpha=Tiny("alpha"), beta=Tiny("beta", ("alpha",)), gamma=Tiny("gamma"))
     if other := os.environ.get("TINY_TOOLCHAIN"):
         rocm = ManagedToolchain.rocm.fget
