@@ -17,11 +17,14 @@ IN_YAML = ("flash-attn", "xformers", "vllm")
 
 
 @pytest.mark.parametrize("name", ["torchvision", "torchaudio"])
-def test_the_managed_torch_gets_debians_source_without_a_warning(name):
-    spec = spec_of(RECIPES[name])
+@pytest.mark.parametrize("built_here", [False, True])
+def test_the_managed_torch_gets_debians_source_and_a_warning_until_it_is_built(name, built_here, monkeypatch):
+    recipe = RECIPES[name]
+    monkeypatch.setattr(recipe, "built_here", built_here)
+    spec = spec_of(recipe)
     assert spec.sources[""].describe()["kind"] == "debian"
-    assert RECIPES[name].check(spec) == []
-    assert [version for version, built in RECIPES[name].releases().items() if built] == [spec.version]
+    assert ["not built here" in note for note in recipe.check(spec)] == [True] * (not built_here)
+    assert [version for version, built in recipe.releases().items() if built] == [spec.version] * built_here
 
 
 @pytest.mark.parametrize(

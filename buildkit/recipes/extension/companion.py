@@ -28,19 +28,20 @@ def _stated_version(source: Source) -> str | None:
 
 
 class Companion(Extension):
-    """The default version comes from Debian, and is the one built here. Others are upstream's tags."""
+    """The default version comes from Debian. Others are upstream's tags."""
 
     debian: str  # its source package
     repository: str
     any_release: Method
     default_release: Method
+    built_here = False  # the default version, against the managed torch
 
     @cached_property
     def _for_torch(self) -> dict[str, str]:
         return dict(yaml.safe_load((_DATA / self.name / "releases.yaml").read_text())["for_torch"])
 
     def releases(self) -> dict[str, bool]:
-        return {version: version == self.default_version for version in self._for_torch.values()}
+        return {own: self.built_here and own == self.default_version for own in self._for_torch.values()}
 
     def _matching(self, torch: str) -> str | None:
         """The release made for this torch, or else the last one of the same series."""
@@ -78,11 +79,11 @@ class Companion(Extension):
 
     def check(self, spec: Spec) -> list[str]:
         torch, notes = spec.needs["torch"].version, []
-        if not (isinstance(spec.sources[""], DebianSource) and self._for_torch.get(torch) == spec.version):
+        managed = isinstance(spec.sources[""], DebianSource) and self._for_torch.get(torch) == spec.version
+        if not (managed and self.built_here):
             notes.append(f"{self.name} {spec.version} from this source is not built here with torch {torch}.")
-        if (match := self._matching(torch)) and Version(match).release[:2] != Version(spec.version).release[
-            :2
-        ]:
+        match = self._matching(torch)
+        if match and Version(match).release[:2] != Version(spec.version).release[:2]:
             notes.append(f"The release of {self.name} that goes with torch {torch} is {match}.")
         return notes
 
