@@ -182,6 +182,9 @@ class PyTorch(Versioned):
         )
 
     def _wheel(self, build: Build) -> None:
+        if from_debian(build.spec.sources):
+            # Extensions expect it among torch's headers, where the submodule would have put it.
+            build.run(["cp", "-RL", "/usr/include/pybind11", f"{SOURCE}/torch/include/"])
         environment = {**self.environment(self._as_fetched(build)), "MAX_JOBS": str(build.jobs)}
         build.run(
             [build.python, "setup.py", "bdist_wheel", "--dist-dir", build.fresh_wheels()], SOURCE, environment
