@@ -1,5 +1,6 @@
 """Hashing, and writing files so that a reader sees the old content or the new, never a part."""
 
+import fcntl
 import hashlib
 import json
 import os
@@ -64,3 +65,15 @@ def remove_tree(path: Path) -> None:
                 if not child.is_symlink():
                     child.chmod(stat.S_IRWXU)
         shutil.rmtree(path)
+
+
+@contextmanager
+def locked_folder(folder: Path) -> Iterator[None]:
+    """Lock the folder itself, which leaves no lock file to be copied or uploaded with it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,9 +1,7 @@
 """Writing bundles into a folder of static package indexes, one per target."""
 
-import fcntl
 import hashlib
 import json
-import os
 import re
 import zipfile
 import zlib
@@ -15,7 +13,7 @@ from pathlib import Path
 
 from buildkit.bundle.manifest import WheelEntry
 from buildkit.errors import InputError
-from buildkit.files import replacing, write_json, write_text
+from buildkit.files import locked_folder, replacing, write_json, write_text
 from buildkit.handover import simple
 from buildkit.handover.contents import TARGET, Bundle, copy_file, misfits, wheel_fields
 from buildkit.handover.simple import Index, Listed
@@ -81,18 +79,12 @@ def _store(bundle: Bundle, wheel: WheelEntry, folder: Path) -> Listed:
 
 @contextmanager
 def _claimed(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    # Locking the folder itself leaves no lock file to be uploaded with it.
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    with locked_folder(folder):
         if not (folder / STATE).exists():
             if any(not entry.name.startswith(".") for entry in folder.iterdir()):
                 raise InputError(f"{folder} holds other files and no index.", "Give --out a new folder.")
             _write_state(folder, {})
         yield
-    finally:
-        os.close(descriptor)
 
 
 def write_index(bundles: Sequence[Path], folder: Path) -> Published:

@@ -1,10 +1,8 @@
 """From built packages to the bundle in --out. Only wheels that pass `verify` get there, each one whole."""
 
-import fcntl
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,7 +20,7 @@ from buildkit.engine.report import Reporter
 from buildkit.engine.runner import Failure
 from buildkit.engine.state import State
 from buildkit.errors import BuildError, VerifyError
-from buildkit.files import fingerprint, remove_tree, replacing, sha256_file, write_json
+from buildkit.files import fingerprint, locked_folder, remove_tree, replacing, sha256_file, write_json
 from buildkit.pipeline import members
 from buildkit.pipeline.inputs import task
 from buildkit.pipeline.members import Member
@@ -36,18 +34,6 @@ _SHOWN = 5  # findings
 class _Rejected(Exception):
     def __init__(self, failures: Sequence[Failure]) -> None:
         self.failures = failures
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """On the folder itself, so that the bundle gets no lock file."""
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _copy(source: Path, destination: Path) -> None:
@@ -81,7 +67,7 @@ class Publisher:
         """Add the packages to the bundle. One that is rejected leaves its earlier wheel in place."""
         if not built:
             return None
-        with _locked(self.plan.out):
+        with locked_folder(self.plan.out):
             try:
                 while built:
                     try:
