@@ -106,7 +106,7 @@ def run(args: argparse.Namespace) -> int:
     rows = [row for package in packages for row in _package_rows(package)]
     console.print(_table("Packages", ["Package", "Versions", "Python", "Status"], rows), "")
     console.print(
-        "Built here: compiled from the real source on the managed toolchain, for "
-        f"{', '.join(_built_targets())}. Nothing has run on a GPU. `--json` says why a GPU is not served."
+        "Built here: compiled from the real source on the managed toolchain; for a GPU, PyTorch for its "
+        "target. Nothing has run on a GPU. `--json` says why a GPU is not served."
     )
     return 0

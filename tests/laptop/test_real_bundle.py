@@ -1,7 +1,7 @@
 """A real gfx902 bundle, moved to machines with no ROCm and no compiler. No GPU takes part.
 
     .ci/export-tools DIR
-    BUILDKIT_TEST_TOOLS=DIR BUILDKIT_TEST_BUNDLE=wheelhouse pytest tests/laptop/test_real_bundle.py
+    BUILDKIT_TEST_TOOLS=DIR BUILDKIT_TEST_BUNDLE=bundle pytest tests/laptop/test_real_bundle.py
 
 It needs root, 10 GB, the package mirrors and one small model from Hugging Face.
 """

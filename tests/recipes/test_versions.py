@@ -54,7 +54,9 @@ def test_the_defaults():
         "debian",
         "git",
     ]
-    assert TORCH.check(spec_of(TORCH, needs={"magma": spec_of(MAGMA)})) == MAGMA.check(spec_of(MAGMA)) == []
+    assert MAGMA.check(spec_of(MAGMA)) == []
+    (warning,) = TORCH.check(spec_of(TORCH, needs={"magma": spec_of(MAGMA)}))
+    assert "has not been built here" in warning
 
 
 def test_the_version_of_a_users_source(tmp_path):
@@ -118,7 +120,7 @@ def test_a_fork_or_a_patch_turns_a_refusal_into_a_warning():
 @pytest.mark.parametrize(
     ("recipe", "wanted", "stack", "message"),
     [
-        (TORCH, None, {"targets": ("gfx1030",)}, "built here, but not for gfx1030"),
+        (MAGMA, None, {"targets": ("gfx1030",)}, "built here, but not for gfx1030"),
         (TORCH, None, {"kind": "system"}, "on system ROCm 6.4, has not been built here"),
         (TORCH, "v2.6.0", {}, "has not been built here"),
         (TORCH, "2.13", {}, "build it for ROCm 7.2"),
@@ -157,7 +159,7 @@ def test_list(capsys):
     listing = json.loads(capsys.readouterr().out)
     gpus = {gpu["arch"]: (gpu["target"], gpu["built_here"]) for gpu in listing["gpus"]}
     assert [gpus[arch] for arch in ("gfx902", "gfx1031", "gfx904")] == [
-        ("gfx900", True),
+        ("gfx900", False),
         ("gfx1030", False),
         (None, False),
     ]
@@ -166,6 +168,6 @@ def test_list(capsys):
         for package in listing["packages"]
     }
     assert list(built) == list(RECIPES)
-    assert (built["torch"], built["magma"], built["bitsandbytes"]) == (["2.6.0"], ["2.9.0"], [])
+    assert (built["torch"], built["magma"], built["bitsandbytes"]) == ([], ["2.9.0"], [])
     assert main(["list"]) == 0
     assert re.search(r"bitsandbytes .*0\.50\.1 \(default\).* not built here", capsys.readouterr().out)
