@@ -6,13 +6,17 @@ import pty
 import re
 import shlex
 import shutil
-import subprocess
+import threading
 from contextlib import suppress
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
 from buildkit.binaries.offload import targets_in
 from buildkit.bundle.manifest import Manifest
+from buildkit.files import sha256_file
 
 pytestmark = pytest.mark.toolchain
 ALL = "alpha,beta,gamma"
@@ -124,18 +128,16 @@ def test_with_no_gpu_named_a_run_carries_on_for_the_bundles(built):
 
 
 def test_fetch_lets_a_build_run_offline(site):
-    repository = site.folder / "alpha"
-    for words in (
-        ["init", "-b", "main"],
-        ["add", "."],
-        ["-c", "user.name=t", "-c", "user.email=t@t", "commit", "-m."],
-    ):
-        subprocess.run(["git", *words], cwd=repository, check=True, capture_output=True)
-    options = ("--only", "alpha", "--source", f"alpha=git+{repository.as_uri()}@main")
-    unfetched = "alpha=git+http://127.0.0.1:9/alpha.git@main"
-    assert "buildkit fetch" in site.wheels("alpha", "--offline", "--source", unfetched, code=6).text
-    site.run("fetch", *options)
-    shutil.rmtree(repository)
+    archive = Path(shutil.make_archive(site.folder / "alpha-1.0", "gztar", site.folder, "alpha"))
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site.folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/{archive.name}#sha256={sha256_file(archive)}"
+        options = ("--only", "alpha", "--source", f"alpha={url}")
+        try:
+            assert "buildkit fetch" in site.run("wheels", "--offline", *options, code=6).text
+            site.run("fetch", *options)
+        finally:
+            server.shutdown()
     site.run("wheels", "--offline", *options)
     assert site.answer() == 42
 
