@@ -46,4 +46,4 @@ flags:
   "": -w -fno-color-diagnostics
   # LLVM's OpenMP pass reads every caller again for each function that it visits, so a function that registers
   # a thousand operators takes it many minutes. On the host it only merges calls to the OpenMP runtime.
-  '^/build/src/(build/aten/src/ATen/(Register|native/)|torch/csrc/autograd/generated/)': -mllvm=-openmp-opt-disable
+  '^\S+\.(cpp|cc) .*-fopenmp': -mllvm=-openmp-opt-disable
