@@ -20,10 +20,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the plan as JSON")
 
 
-def _steps(package: Package) -> str:
+def _steps(plan: Plan, package: Package) -> str:
     if package.spec.bundled:
         return "from the bundle"
-    return ", ".join(step.name for step in package.pending()) or "built"
+    return ", ".join(step.name for step in plan.pending[package.spec.name]) or "built"
 
 
 def _rows(plan: Plan, costs: Costs) -> Iterator[tuple[str, str]]:
@@ -34,7 +34,7 @@ def _rows(plan: Plan, costs: Costs) -> Iterator[tuple[str, str]]:
     yield "Toolchain", f"{rocm.kind}, ROCm {rocm.version}"
     yield "Python", plan.python.why
     for package in plan.packages:
-        yield "Package", f"{package.spec.name} {package.spec.version}: {_steps(package)}"
+        yield "Package", f"{package.spec.name} {package.spec.version}: {_steps(plan, package)}"
     yield "Jobs", f"at most {budget.jobs}, for {budget.cpus} cores and {gibibytes(budget.memory)} of memory"
     yield "Download", f"{size(costs.download_bytes)}, not counting git sources"
     yield (

@@ -38,7 +38,8 @@ def check_disk(cache: Path, out: Path, costs: Costs) -> None:
 def check_host(plan: Plan, costs: Costs) -> None:
     check_disk(plan.fetcher.cache, plan.out, costs)
     heavy = any(
-        each.spec.name == "torch" and not each.spec.bundled and each.pending() for each in plan.packages
+        each.spec.name == "torch" and not each.spec.bundled and plan.pending["torch"]
+        for each in plan.packages
     )
     if heavy and plan.budget.memory < LEAST_MEMORY:
         raise HostError(

@@ -23,8 +23,8 @@ class Costs:
 
     @classmethod
     def of(cls, plan: Plan) -> "Costs":
-        todo = [package for package in plan.packages if package.pending()]
-        unpacked = [package for package in todo if package.pending() == package.steps]
+        todo = [package for package in plan.packages if plan.pending[package.spec.name]]
+        unpacked = [package for package in todo if plan.pending[package.spec.name] == package.steps]
         sources = (source for package in unpacked for source in package.spec.sources.values())
         download = plan.python.download_bytes() + sum(each.download_bytes(plan.fetcher) for each in sources)
         each_bundle = _BUNDLE_BYTES * len(plan.selection.targets) if plan.settings.thin else _UNTHINNED_BYTES
@@ -62,9 +62,8 @@ def to_json(plan: Plan, costs: Costs) -> dict[str, Any]:
             for each in plan.packages
         ],
         "steps": [
-            {"package": each.spec.name, "name": step.name, "done": step not in pending}
+            {"package": each.spec.name, "name": step.name, "done": step not in plan.pending[each.spec.name]}
             for each in plan.packages
-            for pending in [each.pending()]
             for step in each.steps
         ],
         "jobs": plan.budget.jobs,

@@ -2,12 +2,14 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from buildkit import paths
 from buildkit.bundle.manifest import Manifest
 from buildkit.cluster import address, remote_cache
 from buildkit.engine import sizing
+from buildkit.engine.build import Step
 from buildkit.engine.package import Package
 from buildkit.engine.sizing import Budget
 from buildkit.engine.spec import Spec
@@ -39,6 +41,11 @@ class Plan:
     @property
     def out(self) -> Path:
         return self.settings.out
+
+    @cached_property
+    def pending(self) -> dict[str, tuple[Step, ...]]:
+        """By package, as first found. A build asks again once it holds the folders."""
+        return {package.spec.name: package.pending() for package in self.packages}
 
 
 def fetcher_for(settings: Settings) -> Fetcher:
