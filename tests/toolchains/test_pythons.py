@@ -218,3 +218,14 @@ def test_the_hosts_python_builds_and_imports_an_extension_inside_the_root(root, 
     assert sys.base_prefix == "/usr" or sys.base_prefix not in log
     script = "import made, bz2, ctypes, lzma, sqlite3, ssl; print(made.minor)"
     assert sandbox.run([choice.python.executable, "-c", script], "/build") == f"{sys.version_info[1]}\n"
+
+
+@pytest.mark.skipif(not hosttools.find("micromamba"), reason="needs micromamba")
+def test_micromambas_failure_names_its_cause(server, monkeypatch, tmp_path):
+    """The real micromamba, with an empty loopback server as its channel."""
+    monkeypatch.setenv("MAMBA_CHANNEL_ALIAS", server.url)
+    monkeypatch.setenv("HTTPS_PROXY", server.url)  # one that ignored the alias would get no further
+    monkeypatch.setenv("MAMBA_ROOT_PREFIX", str(tmp_path / "mamba"))
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    with pytest.raises(FetchError, match=r"(?s)could not install Python 3\.12.*conda-forge/noarch"):
+        install.Installation(tmp_path / "installed", "3.12").ensure("micromamba", offline=False)

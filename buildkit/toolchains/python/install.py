@@ -37,7 +37,8 @@ class Installation:
         # The ABI's name keeps the solver from a free-threaded build.
         wanted = [f"python={self.version}", f"python_abi={self.version}=*_cp{self.version.replace('.', '')}"]
         channel = ["--override-channels", "--channel", "conda-forge"]
-        return ["create", "--yes", "--quiet", "--prefix", str(self.folder / "conda"), *channel, *wanted]
+        # Not --quiet, with which micromamba fails without a word.
+        return ["create", "--yes", "--prefix", str(self.folder / "conda"), *channel, *wanted]
 
     def ensure(self, tool: str, offline: bool) -> Interpreter:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
@@ -66,7 +67,7 @@ class Installation:
                 write_text(self.folder / _DONE, f"{tool}\n")
             if found := self.interpreter():
                 return found
-        tail = "\n".join(done.stdout.strip().splitlines()[-8:])
+        tail = "\n".join(done.stdout.strip().splitlines()[-12:])
         raise FetchError(
             redact(f"{tool} could not install Python {self.version}:\n{tail}"),
             "Check the network and run the same command again, or name an interpreter with --python PATH.",
