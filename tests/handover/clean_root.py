@@ -16,8 +16,10 @@ from pathlib import Path
 
 class CleanRoot:
     def __init__(self, tar, folder):
-        folder.mkdir()
-        subprocess.run(["tar", "-xf", tar, "-C", folder, "--exclude=./dev/*"], check=True)
+        """With no `tar`, the folder holds a root already."""
+        if tar:
+            folder.mkdir()
+            subprocess.run(["tar", "-xf", tar, "-C", folder, "--exclude=./dev/*"], check=True)
         self.folder, self.user, self.workdir = folder, "0:0", "/"
         self.environment = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"}
         for name in ("resolv.conf", "hosts"):
@@ -25,7 +27,8 @@ class CleanRoot:
         # A host whose mirrors have their own certificate authority must lend it.
         if trusted := os.environ.get("SSL_CERT_FILE"):
             shutil.copyfile(trusted, folder / "etc/host-ca.pem")
-            self.environment |= dict.fromkeys(("PIP_CERT", "SSL_CERT_FILE"), "/etc/host-ca.pem")
+            readers = ("PIP_CERT", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "MAMBA_SSL_VERIFY")
+            self.environment |= dict.fromkeys(readers, "/etc/host-ca.pem")
 
     def run(self, command, mounts=None):
         words = [shutil.which("bwrap"), "--die-with-parent", "--unshare-pid", "--bind", self.folder, "/"]
