@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import zstandard
@@ -17,16 +18,22 @@ from buildkit.engine.recipe import Recipe
 from buildkit.engine.sizing import Budget
 from buildkit.engine.spec import Spec
 
-_REFERENCE_PROBE_SECONDS = 0.0186  # the median of eight probes during the measured build
+_REFERENCE_PROBE_SECONDS = 0.0147  # the median of the fastest rounds, probed throughout the measured build
+_PROBE_ROUNDS = 20
 _DEVICE_SHARE = 0.7  # of a HIP job; the rest is its host pass, which runs once for any number of targets
 
 
 def _probe(text: bytes) -> float:
-    start = time.thread_time()
-    zstandard.ZstdCompressor(level=19).compress(text)
-    return time.thread_time() - start
+    """The fastest round, which a virtual machine's neighbours disturbed least."""
+    compressor, rounds = zstandard.ZstdCompressor(level=19), []
+    for _ in range(_PROBE_ROUNDS):
+        start = time.thread_time()
+        compressor.compress(text)
+        rounds.append(time.thread_time() - start)
+    return min(rounds[2:-2])  # at either end, the other cores may be idle
 
 
+@cache
 def probe_speed() -> float:
     """How fast one job runs here while all cores work, where the reference machine is 1.
 
@@ -38,7 +45,7 @@ def probe_speed() -> float:
     text = b"".join(chance.choices(words, k=15_000))
     cpus = sizing.usable_cpus()
     with ThreadPoolExecutor(cpus) as threads:
-        taken = statistics.median(threads.map(_probe, [text] * cpus * 3))
+        taken = statistics.mean(threads.map(_probe, [text] * cpus))
     return _REFERENCE_PROBE_SECONDS / max(taken, 1e-3)
 
 

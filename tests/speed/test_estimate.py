@@ -1,3 +1,4 @@
+import itertools
 import json
 import time
 from dataclasses import asdict
@@ -67,5 +68,14 @@ def test_the_long_builds_are_measured(name):
 
 def test_the_probe_is_quick_and_plausible():
     start = time.process_time()
-    assert 0.05 < estimate.probe_speed() < 10
-    assert (time.process_time() - start) / sizing.usable_cpus() < 1
+    assert 0.05 < estimate.probe_speed.__wrapped__() < 10
+    assert (time.process_time() - start) / sizing.usable_cpus() < 2
+
+
+def test_the_probe_is_not_misled_by_a_busy_moment(monkeypatch):
+    """The clock is faked: a core half as fast as the reference, which most rounds share with a neighbour."""
+    undisturbed = 2 * estimate._REFERENCE_PROBE_SECONDS
+    rounds = itertools.cycle([0, 2 * undisturbed] * 5 + [0, undisturbed])
+    monkeypatch.setattr(time, "thread_time", itertools.accumulate(rounds).__next__)
+    monkeypatch.setattr(sizing, "usable_cpus", lambda: 1)
+    assert estimate.probe_speed.__wrapped__() == pytest.approx(0.5)
