@@ -19,6 +19,23 @@ def torch_works():
     assert torch.linalg.inv(torch.eye(3) * 2).numpy().trace() == 1.5
 
 
+def features():
+    import torch
+    import torch.distributed as dist
+
+    assert torch.cuda.has_magma and torch.backends.openmp.is_available() and torch._C.has_lapack
+    assert torch._C._cuda_getArchFlags() == "gfx900"
+    # torch has LLVM's OpenMP and OpenBLAS has GCC's. Calls that crossed over would lose a thread's share.
+    torch.set_num_threads(4)
+    assert torch.ones(1 << 22).sum() == 1 << 22 and torch.arange(1 << 20).max() == (1 << 20) - 1
+    assert (torch.ones(700, 700) @ torch.ones(700, 700) == 700).all()
+    torch.set_num_threads(1)
+    dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+    dist.all_gather(gathered := [torch.zeros(2)], torch.ones(2))
+    assert gathered[0].tolist() == [1, 1]
+    dist.destroy_process_group()
+
+
 def libraries():
     """Each loads by its own run path, and nothing but the manylinux libraries comes from the system."""
     from buildkit.binaries.system import system_libraries

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import pytest
 
+from buildkit.binaries.offload import targets_in
 from buildkit.binaries.thin import thin_library
 from buildkit.binaries.verify import verify
 from buildkit.bundle import wheelfile
@@ -102,6 +103,13 @@ def test_size_and_tag():
     assert Manifest.read(BUNDLE).glibc == "2.38"
 
 
+def test_torch_holds_code_for_its_target_alone(tmp_path):
+    with wheelfile.open_wheel(BUNDLE / held("torch").file) as wheel:
+        library = wheel.extract("torch/lib/libtorch_hip.so", tmp_path / "library")
+    assert set(targets_in(library)) == {"gfx900"}
+    library.unlink()
+
+
 @pytest.mark.parametrize(("arch", "code"), [("gfx902,gfx90c", 0), ("gfx1030", 8)])
 def test_verify(arch, code):
     assert main(["verify", str(BUNDLE), "--arch", arch]) == code
@@ -124,7 +132,7 @@ def test_verify_fails_pypis_bitsandbytes(pypi_bitsandbytes):
     assert any(each.check == "gpu-code" for each in verify(pypi_bitsandbytes, ["gfx902"]).errors)
 
 
-@pytest.mark.parametrize("command", ["torch_works", "libraries", "hiprtc", "selftest"])
+@pytest.mark.parametrize("command", ["torch_works", "features", "libraries", "hiprtc", "selftest"])
 @pytest.mark.parametrize("machine", ["debian", "host"])
 def test_it_works_after_install_sh(machine, command, request):
     run = request.getfixturevalue(machine)

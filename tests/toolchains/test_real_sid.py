@@ -19,7 +19,7 @@ from tests.handover.clean_root import CleanRoot
 FOLDER = Path(os.environ.get("BUILDKIT_TEST_SID", "")).absolute()
 CHECKOUT = Path(__file__).resolve().parents[2]
 BUILDKIT = "/venv/bin/python -m buildkit"
-OPTIONS = "--toolchain system --arch gfx902 --python 3.12"  # sid's own Python is too new for PyTorch 2.6
+OPTIONS = "--toolchain system --python 3.12"  # sid's own Python is too new for PyTorch 2.6
 LAXER = ('Acquire::Check-Valid-Until "false"', 'APT::Get::Assume-Yes "true"')  # a mirror may be a snapshot
 
 pytestmark = pytest.mark.skipif(
@@ -51,7 +51,7 @@ def sid():
         run("apt-get install --no-install-recommends hipcc librocblas-dev")
         run("cp -r /checkout /tmp/own && python3 -m venv /venv && /venv/bin/pip install /tmp/own")
     # The one command that buildkit prints must be enough.
-    plan = f"{BUILDKIT} plan {OPTIONS} --only torch"
+    plan = f"{BUILDKIT} plan {OPTIONS} --arch gfx902 --only torch"
     if advice := re.search(r"apt-get install .*", run(plan, (0, 5))):
         run(advice[0])
     run(plan)
@@ -63,6 +63,9 @@ def test_a_slice_of_pytorch_compiles(sid):
 
 
 def test_magma_is_built_and_bundled(sid):
-    assert "passed `verify` for gfx902" in sid(f"{BUILDKIT} wheels {OPTIONS} --only magma --out /bundle")
+    """For a machine with two GPUs of different targets."""
+    said = sid(f"{BUILDKIT} wheels {OPTIONS} --arch gfx803,gfx906 --only magma --out /bundle")
+    print(said[-2000:])
+    assert "passed `verify` for gfx803, gfx906" in said
     manifest = json.loads((FOLDER / "root/bundle/manifest.json").read_text())
     assert manifest["toolchain"]["kind"] == "system" and "magma" in manifest["packages"]
