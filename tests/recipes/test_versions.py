@@ -55,8 +55,7 @@ def test_the_defaults():
         "git",
     ]
     assert MAGMA.check(spec_of(MAGMA)) == []
-    (warning,) = TORCH.check(spec_of(TORCH, needs={"magma": spec_of(MAGMA)}))
-    assert "has not been built here" in warning
+    assert TORCH.check(spec_of(TORCH, needs={"magma": spec_of(MAGMA)})) == []
 
 
 def test_the_version_of_a_users_source(tmp_path):
@@ -159,7 +158,7 @@ def test_list(capsys):
     listing = json.loads(capsys.readouterr().out)
     gpus = {gpu["arch"]: (gpu["target"], gpu["built_here"]) for gpu in listing["gpus"]}
     assert [gpus[arch] for arch in ("gfx902", "gfx1031", "gfx904")] == [
-        ("gfx900", False),
+        ("gfx900", True),
         ("gfx1030", False),
         (None, False),
     ]
@@ -168,6 +167,6 @@ def test_list(capsys):
         for package in listing["packages"]
     }
     assert list(built) == list(RECIPES)
-    assert (built["torch"], built["magma"], built["bitsandbytes"]) == ([], ["2.9.0"], [])
+    assert (built["torch"], built["magma"], built["bitsandbytes"]) == (["2.6.0"], ["2.9.0"], [])
     assert main(["list"]) == 0
     assert re.search(r"bitsandbytes .*0\.50\.1 \(default\).* not built here", capsys.readouterr().out)

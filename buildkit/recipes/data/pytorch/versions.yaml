@@ -80,4 +80,5 @@ pairings:
     why: PyTorch 2.10 dropped its code for ROCm 6.2 and older.
     advice: Use --torch 2.9, or the managed toolchain.
 
-built: []
+built:
+  - {version: 2.6.0, source: debian, toolchain: managed, rocm: "6.4", target: gfx900}
