@@ -32,7 +32,7 @@ class CleanRoot:
 
     def run(self, command, mounts=None):
         words = [shutil.which("bwrap"), "--die-with-parent", "--unshare-pid", "--bind", self.folder, "/"]
-        words += ["--proc", "/proc", "--dev", "/dev", "--chdir", self.workdir]
+        words += ["--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm", "--chdir", self.workdir]
         for inside, host in (mounts or {}).items():
             words += ["--ro-bind", host, inside]
         user, group = self.user.split(":")

@@ -158,6 +158,7 @@ def test_transformers_leaves_torch_alone_and_generates_text(debian):
 def test_pypis_bitsandbytes_quantises_beside_our_torch(debian):
     checks = "buildkit selftest --device cpu --only bitsandbytes-4bit,bitsandbytes-8bit"
     assert "2 passed" in debian(f"pip install -q {BITSANDBYTES} && {checks}")
+    assert "load error" not in debian("python -c 'import bitsandbytes'")
 
 
 @pytest.mark.parametrize("name", ["vision", "audio"])
