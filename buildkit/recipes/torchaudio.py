@@ -12,6 +12,7 @@ class TorchAudio(Companion):
     name = "torchaudio"
     default_version = "2.6.0"
     cpu_seconds = 240.0
+    built_here = True
     debian = "pytorch-audio"
     repository = "https://github.com/pytorch/audio"
     any_release = Method(

@@ -8,6 +8,7 @@ class TorchVision(Companion):
     name = "torchvision"
     default_version = "0.21.0"
     cpu_seconds = 240.0
+    built_here = True
     debian = "pytorch-vision"
     repository = "https://github.com/pytorch/vision"
     any_release = default_release = Method(
