@@ -1,7 +1,9 @@
 """Real builds with the real compilers. torch is a stand-in: a small library that links another, as MAGMA."""
 
+import io
 import json
 import shutil
+import threading
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -10,14 +12,16 @@ import pytest
 
 from buildkit.bundle.wheelfile import open_wheel
 from buildkit.engine import kit, sizing, usage
-from buildkit.engine.build import Step
+from buildkit.engine.build import Build, Step
 from buildkit.engine.package import Package
 from buildkit.engine.recipe import Recipe
 from buildkit.engine.report import Reporter
 from buildkit.engine.runner import Runner
 from buildkit.engine.sandbox import Bind
 from buildkit.engine.spec import Python, Spec
-from buildkit.recipes.extension import load_recipe
+from buildkit.recipes import RECIPES
+from buildkit.recipes.extension import load_recipe, tools
+from buildkit.recipes.extension.method import Method
 from buildkit.recipes.extension.trial import gpu_targets
 from buildkit.sources.base import Fetcher
 from buildkit.sources.debian import Archive
@@ -173,3 +177,14 @@ def test_build_requirements_patches_and_the_native_target(bench):
 def test_a_build_that_goes_wrong_leaves_no_wheel(bench, keys, said):
     assert said in bench.build(**keys)
     assert not list(bench.package.folder.glob("wheels/*"))
+
+
+def test_a_projects_scripts_get_the_python_that_is_built_for(tmp_path, shared_cache):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/python3").symlink_to("/usr/bin/python3")
+    python = Python("3.13", "/buildkit/python/bin/python3", (Bind(tmp_path, "/buildkit/python"),))
+    spec = replace(spec_of(RECIPES["torchvision"]), python=python)
+    sandbox = shared_cache.extended(*python.binds)
+    build = Build(spec, tmp_path, sandbox, 1, "wheel", io.StringIO(), Reporter(), threading.Event())
+    found = sandbox.extended(**tools.environment(build, Method())).run(["sh", "-c", "command -v python3"])
+    assert found.strip() == python.executable

@@ -1,6 +1,7 @@
 """The compilers and variables that an extension's own build system finds."""
 
 import json
+import posixpath
 from pathlib import Path
 
 from buildkit.engine import kit
@@ -83,9 +84,11 @@ def _joined(build: Build, name: str, *first: str) -> str:
 
 def environment(build: Build, method: Method) -> dict[str, str]:
     spec = build.spec
+    # A project's scripts start with `env python3`, and must get the Python that torch was built for.
+    interpreter = [posixpath.dirname(build.python)] if spec.python and spec.python.binds else []
     return {
         **importing(build, *requirement_folders(spec)),
-        "PATH": _joined(build, "PATH", _BIN),
+        "PATH": _joined(build, "PATH", _BIN, *interpreter),
         "CC": f"{_BIN}/clang",
         "CXX": f"{_BIN}/clang++",
         "LDSHARED": f"{_BIN}/clang -shared -fuse-ld=lld",
