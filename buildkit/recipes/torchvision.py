@@ -7,7 +7,7 @@ from buildkit.recipes.extension.method import Method
 class TorchVision(Companion):
     name = "torchvision"
     default_version = "0.21.0"
-    cpu_seconds = 240.0
+    cpu_seconds = 310.0
     built_here = True
     debian = "pytorch-vision"
     repository = "https://github.com/pytorch/vision"

@@ -3,7 +3,7 @@
 format: 1
 name: xformers
 source: pypi:xformers==0.0.29.post3#sha256=0b77c67ecc3c9fdd8a0e4399e675adf12e2ff40285e00974cca2d09108157f60
-cpu_seconds: 120
+cpu_seconds: 70
 
 targets:
   # The only list in the release. It is the one for Triton kernels, the kind that this build has.
