@@ -12,7 +12,7 @@ from rich.text import Text
 
 from buildkit.engine.recipe import Recipe
 from buildkit.gpus import Profiles, choose_target, load_profiles
-from buildkit.recipes import BUILT_FROM_FILES, RECIPES
+from buildkit.recipes import RECIPES
 from buildkit.recipes.versioned import Versioned
 
 FORMAT = 1
@@ -47,10 +47,8 @@ def _gpus(profiles: Profiles) -> list[dict[str, Any]]:
 
 
 def _package(recipe: Recipe) -> dict[str, Any]:
-    only = {recipe.default_version: recipe.name in BUILT_FROM_FILES}
-    releases = getattr(recipe, "releases", lambda: only)()
     versions = []
-    for version, built in releases.items():
+    for version, built in recipe.releases().items():
         facts = recipe.table.facts(version) if isinstance(recipe, Versioned) else {}
         versions.append(
             {

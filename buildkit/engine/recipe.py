@@ -17,6 +17,11 @@ class Recipe:
     revision = 1  # raise it when the recipe's code changes what it makes of the same inputs
     cpu_seconds: float = 60.0  # for one target, on the reference machine
     disk_bytes: int = 200 << 20
+    built_here = False  # the default version, from its real source
+
+    def releases(self) -> dict[str, bool]:
+        """Each known version, and whether it has been built here."""
+        return {self.default_version: self.built_here}
 
     def sources(self, version: str) -> dict[str, Source]:
         raise NotImplementedError

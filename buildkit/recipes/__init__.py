@@ -15,5 +15,6 @@ RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in (Magma(), PyTorc
 RECIPES |= {recipe.name: recipe for recipe in (TorchVision(), TorchAudio())}
 for _file in sorted(Path(__file__).with_name("data").glob("*/recipe.yaml")):
     RECIPES[_file.parent.name] = load_recipe(_file)
-# Of those read from a file, the ones whose own version has been built from its real source.
-BUILT_FROM_FILES = frozenset({"flash-attn", "xformers", "vllm"})
+# A recipe file has no key for this, since a user's own could not claim it.
+for _name in ("flash-attn", "xformers", "vllm"):
+    RECIPES[_name].built_here = True

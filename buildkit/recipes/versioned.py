@@ -26,7 +26,6 @@ class Versioned(Recipe):
         return {}
 
     def releases(self) -> dict[str, bool]:
-        """Each known version, and whether it has been built here."""
         built = {entry["version"] for entry in self.table.built}
         return {version: version in built for version in self.table.listed}
 

@@ -34,7 +34,6 @@ class Companion(Extension):
     repository: str
     any_release: Method
     default_release: Method
-    built_here = False  # the default version, against the managed torch
 
     @cached_property
     def _for_torch(self) -> dict[str, str]:
