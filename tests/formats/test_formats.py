@@ -1,14 +1,22 @@
 """What users stored in each format must open whole in every later release."""
 
 import json
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 
+import pytest
+
 from buildkit import settings
 from buildkit.bundle.manifest import Manifest
+from buildkit.engine import usage
 from buildkit.engine.state import State
-from buildkit.gpus import select
+from buildkit.errors import InputError
+from buildkit.gpus import load_profiles, select
+from buildkit.handover.export import RECORD, Export, write_export
+from buildkit.handover.index import read_indexes
 from buildkit.recipes.extension import load_recipe
+from tests.bundle.test_setup_host import System
 
 FIRST = Path(__file__).with_name("1")
 
@@ -43,3 +51,41 @@ def test_build_state():
 def test_recipe():
     recipe = load_recipe(FIRST / "recipe.yaml")
     assert (recipe.name, recipe.default_version, recipe.needs) == ("leaky-add", "1.0.0", ("torch",))
+
+
+def test_usage_log():
+    lines = [json.loads(line) for line in (FIRST / "usage.jsonl").read_text().splitlines()]
+    for record, line in zip(usage.read(FIRST), lines, strict=True):
+        assert line.items() <= asdict(record).items()
+
+
+def test_gpu_profile():
+    profiles = load_profiles([FIRST / "profile.yaml"])
+    assert (profiles["gfx1037"].wave, profiles["gfx1037"].runs) == (32, {"gfx1030": "same"})
+    assert profiles["gfx902"].environment["HSA_ENABLE_SDMA"] == "0"
+
+
+def test_package_index():
+    index, written = read_indexes(FIRST)["gfx900"], stored("buildkit-index.json")["indexes"]["gfx900"]
+    assert [asdict(each) for each in index.files.values()] == written["files"]
+    assert index.pins == written["pins"]
+
+
+def test_export_record(tmp_path):
+    newer = Export({"Dockerfile": "FROM debian\n"}, ())
+    (tmp_path / "Dockerfile").write_text("FROM scratch\n")
+    with pytest.raises(InputError, match="did not write"):
+        write_export(newer, tmp_path)
+    shutil.copy(FIRST / RECORD, tmp_path)
+    write_export(newer, tmp_path)
+    assert (tmp_path / "Dockerfile").read_text() == "FROM debian\n"
+
+
+def test_host_settings(tmp_path):
+    system = System(tmp_path)
+    system.put("etc/group", "video:x:44:me\nrender:x:105:meg,me\n")
+    system.put("var/lib/buildkit/setup-host.state", (FIRST / "setup-host.state").read_text())
+    shown = system.run()
+    assert "ppfeaturemask=0xfff73fff" in shown and "pages_limit=3145728" in shown
+    system.run("--undo")
+    assert system.read("etc/group") == "video:x:44:me\nrender:x:105:meg\n"
