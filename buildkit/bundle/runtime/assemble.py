@@ -29,7 +29,7 @@ from buildkit.files import replacing
 from buildkit.gpus import Selection
 from buildkit.toolchains.managed import Root
 
-_REVISION = 1  # raise it when the same inputs would give a different wheel
+_REVISION = 2  # raise it when the same inputs would give a different wheel
 
 
 @dataclass(frozen=True)

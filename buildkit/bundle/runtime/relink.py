@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from buildkit import hosttools
-from buildkit.binaries import elf, symver
+from buildkit.binaries import elf, segments, symver
 from buildkit.bundle.runtime.bridge import LIBSTDCXX
 from buildkit.engine.sandbox import Bind, CommandFailed, Sandbox
 from buildkit.errors import BuildError
@@ -66,6 +66,8 @@ def relink(path: Path, links: Links, sandbox: Sandbox | None) -> bool:
         symver.drop_versions(path, LIBSTDCXX, links.bridged)
     for words in filter(None, calls):
         _patchelf(path, words, sandbox)
+    if any(calls):
+        segments.list_loads_first(path)
     after = elf.read(path)
     needed = (*links.added, *filter(None, (links.renamed.get(name, name) for name in before.needed)))
     if (after.needed, after.runpath, after.soname) != (needed, links.runpath, links.soname or before.soname):
