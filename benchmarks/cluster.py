@@ -115,7 +115,7 @@ def trial(scratch: Path) -> dict:
                 time.sleep(5)
                 with suppress(BlockingIOError):
                     print(os.read(driver.stdout.fileno(), 1 << 16).decode(), end="", flush=True)
-                for machine in lab.machines:
+                for machine in (head, *workers.values()):
                     sample(machine, seen)
                 done = sum(len(line["compiled"]) for each in ours.values() for line in batch_lines(each))
                 if "lost" not in facts and (lost := sample(workers[VICTIM], seen)) and 2 * done >= total:

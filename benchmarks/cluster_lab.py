@@ -57,10 +57,14 @@ class Machine:
     def cache(self) -> Path:
         return self.home / "cache"
 
+    def entry(self, folder: Path) -> list[str]:
+        """What goes before a command that is to run on this machine."""
+        spaces = ("--net", "--pid", "--mount", "--uts")
+        return ["nsenter", f"--target={self.first.pid}", *_ENTER, *spaces, f"--wd={folder}"]
+
     def start(self, *argv: str, **settings: str) -> "subprocess.Popen[str]":
-        enter = ["nsenter", f"--target={self.first.pid}", *_ENTER, "--net", "--pid", "--mount", "--uts"]
         return subprocess.Popen(
-            [*enter, f"--wd={self.home}", *argv],
+            [*self.entry(self.home), *argv],
             env={**self.environment, **settings},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
