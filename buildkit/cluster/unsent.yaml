@@ -11,7 +11,8 @@ root:
   - /(llvm-exegesis|llvm-tblgen|c-index-test|obj2yaml|yaml2obj)$
   - ^/usr/bin/(git|perl[\d.]*)$
   - /(libclang-\d+|libLLVM\.so\.19|libamdhip64|libhsa-|lib(hwa|a|t|l|ub)san\.|liblapack|libperl)[^/]*$
-  - ^/usr/lib/(git-core|llvm-19)/
+  - ^/usr/lib/git-core/
+  - ^/usr/lib/llvm-19/lib/[^/]+$  # omp.h is in a folder below
   - ^/(var|usr/share/(doc|locale|man|perl))/.
 tree:
   - \.(o|a|d|so(\.\d+)*|whl|pch|lock|state|ninja|log|jsonl)$

@@ -1,5 +1,6 @@
 import os
 import random
+import re
 import subprocess
 import sys
 import time
@@ -95,3 +96,15 @@ def test_a_worker_needs_only_the_standard_library():
     code = "import sys; sys.path.append(sys.argv[1]); import buildkit.cluster.worker.task"
     command = [sys.executable, "-I", "-S", "-c", code, str(Path(buildkit.__file__).parents[1])]
     assert subprocess.run(command, capture_output=True, text=True).stderr == ""
+
+
+@pytest.mark.toolchain
+def test_no_header_is_sent_as_a_link_to_a_file_that_stays(root, tmp_path):
+    environment = {"CCACHE_DIR": "/ccache", "BUILDKIT_POOL": "/pool"}
+    (packable,) = parcels.needed(Sandbox(root.path, [], environment), tmp_path)
+    top = str(root.path.resolve())
+    sent = set(parcels._walk(top, re.compile("|".join(packable.unsent))))
+    links = [name for name in sent if "/include/" in name and os.path.islink(top + name)]
+    targets = {os.path.realpath(top + name).removeprefix(top) for name in links if os.path.isfile(top + name)}
+    assert any(name.endswith("/omp.h") for name in targets)
+    assert targets <= sent
