@@ -83,6 +83,14 @@ def _groups(sources: list[_Source]) -> Iterator[list[_Source]]:
             yield group
 
 
+def _separated(groups: Iterator[list[_Source]], alone: tuple[str, ...]) -> Iterator[list[_Source]]:
+    """After grouping, so that setting one source apart leaves the other groups and their objects the same."""
+    for group in groups:
+        yield from ([source] for source in group if source.edge.source.endswith(alone))
+        if rest := [source for source in group if not source.edge.source.endswith(alone)]:
+            yield rest
+
+
 def rewrite(text: str, folder: str, tuning: Tuning, read: Callable[[str], str]) -> Rewritten:
     """`folder` is the build folder and `read` gives a source's text, both by paths inside the sandbox."""
     items = ninjafile.parse(text)
@@ -100,7 +108,7 @@ def rewrite(text: str, folder: str, tuning: Tuning, read: Callable[[str], str]) 
     members: dict[str, tuple[Edge, ...]] = {}
     merged: set[str] = set()
     jobs = []
-    for group in _groups(sources):
+    for group in _separated(_groups(sources), tuning.alone):
         first, job = group[0], group[0].edge
         if first.rule.header and users[first.setting] >= _WORTH_A_HEADER:
             header = f"{_FOLDER}/{first.rule.header}.h"

@@ -1,7 +1,7 @@
 """A package's speed settings, and what its files cost when they were last measured."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import yaml
@@ -27,6 +27,7 @@ class Tuning:
     rules: tuple[Rule, ...] = ()
     harmless_macros: tuple[str, ...] = ()  # may be defined ahead of a source's includes
     flags: dict[str, str] = field(default_factory=dict)  # added where the key is found in the command
+    alone: tuple[str, ...] = ()  # ends of the paths of sources whose meaning a neighbour would change
     # Measured, not chosen. These save failed tries and order the jobs; they never change an object.
     starts_group: tuple[str, ...] = ()
     without_header: tuple[str, ...] = ()
@@ -41,6 +42,7 @@ class Tuning:
             tuple(Rule(**rule) for rule in chosen["rules"]),
             tuple(chosen.get("harmless_macros", ())),
             chosen.get("flags", {}),
+            tuple(chosen.get("alone", ())),
             measured.starts_group,
             measured.without_header,
             measured.costs,
@@ -49,7 +51,10 @@ class Tuning:
     @property
     def choices(self) -> object:
         """The part that decides the compile commands."""
-        return self.headers, self.rules, self.harmless_macros, self.flags
+        return self.headers, self.rules, self.harmless_macros, self.flags, self.alone
+
+    def ungrouped(self) -> "Tuning":
+        return replace(self, rules=tuple(replace(rule, group=1) for rule in self.rules))
 
     def header_text(self, name: str) -> str:
         """A line that names another of these headers stands for its lines."""

@@ -48,6 +48,16 @@ def from_debian(sources: dict[str, Source]) -> bool:
     return isinstance(sources[""], DebianSource)
 
 
+def tuning_for(sources: dict[str, Source]) -> Tuning:
+    tuning = Tuning.load(DATA)
+    if from_debian(sources):
+        return tuning
+    # The submodules' own HIP files, such as gloo's, cannot see the headers of ATen.
+    tuning = replace(tuning, rules=(Rule(path="/third_party/"), *tuning.rules))
+    # A group can change a source's meaning with no error, and only Debian's tree was searched for that.
+    return tuning.ungrouped()
+
+
 class PyTorch(Versioned):
     uses = ("magma",)
 
@@ -123,10 +133,7 @@ class PyTorch(Versioned):
         build.run([build.python, "tools/amd_build/build_amd.py"])
 
     def steps(self, spec: Spec) -> list[Step]:
-        tuning = Tuning.load(DATA)
-        if not from_debian(spec.sources):
-            # The submodules' own HIP files, such as gloo's, cannot see the headers of ATen.
-            tuning = replace(tuning, rules=(Rule(path="/third_party/"), *tuning.rules))
+        tuning = tuning_for(spec.sources)
 
         def after(step: str) -> tuple[tuple[str, str], ...]:
             return (("magma", step),) if "magma" in spec.needs else ()

@@ -36,6 +36,19 @@ def features():
     dist.destroy_process_group()
 
 
+def traces():
+    """Grouping sources and relinking libraries can each break one of these without any error."""
+    import torch
+    from torch._C._profiler import gather_traceback, symbolize_tracebacks
+
+    def forked(x):
+        return torch.jit.wait(torch.jit.fork(torch.neg, x))
+
+    assert torch.jit.trace(forked, torch.ones(1))(torch.zeros(1) + 2) == -2
+    (frames,) = symbolize_tracebacks([gather_traceback(False, False, True)])
+    assert len(frames) > 5, frames
+
+
 def libraries():
     """Each loads by its own run path, and nothing but the manylinux libraries comes from the system."""
     from buildkit.binaries.system import system_libraries

@@ -132,7 +132,7 @@ def test_verify_fails_pypis_bitsandbytes(pypi_bitsandbytes):
     assert any(each.check == "gpu-code" for each in verify(pypi_bitsandbytes, ["gfx902"]).errors)
 
 
-@pytest.mark.parametrize("command", ["torch_works", "features", "libraries", "hiprtc", "selftest"])
+@pytest.mark.parametrize("command", ["torch_works", "features", "traces", "libraries", "hiprtc", "selftest"])
 @pytest.mark.parametrize("machine", ["debian", "host"])
 def test_it_works_after_install_sh(machine, command, request):
     run = request.getfixturevalue(machine)

@@ -8,6 +8,7 @@ from buildkit.engine import ninjafile, speedup
 from buildkit.engine.measured import Measured
 from buildkit.engine.ninjafile import Edge
 from buildkit.engine.tuning import Rule, Tuning
+from buildkit.recipes.pytorch import tuning_for
 
 TUNING = Tuning({"std": ["vector"], "wide": ["std", "map"]}, (Rule(header="wide", group=3),), ("HARMLESS",))
 PLAIN = "#include <vector>\nint x;\n"
@@ -41,6 +42,21 @@ def test_groups_are_fixed_whatever_the_order_and_each_is_linked_once():
     assert sorted(edges(graph)["lib.so"].inputs) == ["a.cpp.o", "d.cpp.o", "g.cpp.o"]
     assert sorted(edges(graph)[speedup.OBJECTS].inputs) == ["a.cpp.o", "d.cpp.o", "g.cpp.o"]
     assert graph.files["buildkit-speed/wide.h"] == "#include <vector>\n#include <map>\n"
+
+
+@pytest.mark.parametrize(("name", "expected"), [("a", ["a", "bc"]), ("b", ["ac", "b"])])
+def test_a_source_is_set_apart_without_moving_the_other_groups(name, expected):
+    graph = rewritten(sources("abcdefg"), replace(TUNING, alone=(f"/{name}.cpp", "/g.cpp")))
+    assert groups(graph) == [*expected, "def", "g"]
+    assert sorted(edges(graph)["lib.so"].inputs) == [f"{group[0]}.cpp.o" for group in groups(graph)]
+
+
+@pytest.mark.parametrize(("version", "expected"), [("2.6.0", ["abc"]), ("2.7.1", ["a", "b", "c"])])
+def test_pytorch_is_grouped_only_where_its_groups_were_checked(version, expected):
+    tuning = tuning_for(buildkit.recipes.RECIPES["torch"].sources(version))
+    graph = rewritten({f"{letter}/torch/csrc/x.cpp": PLAIN for letter in "abc"}, tuning)
+    assert groups(graph) == expected
+    assert all("jit.h" in edges(graph)[job].variables["FLAGS"] for job in graph.members)
 
 
 def test_other_flags_a_large_file_and_a_generated_one_stay_alone():

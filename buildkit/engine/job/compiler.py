@@ -2,7 +2,6 @@
 
 import json
 import os
-from itertools import pairwise
 from typing import Any
 
 from . import unity
@@ -28,15 +27,9 @@ class Compile:
             return self._single(self.whole)
         with open(self.whole.source) as stream:
             parts = unity.members(stream.read())
-        cuts = {0, len(parts)}
-        for index, (path, _) in enumerate(parts):
-            if path in self.hints.get("without_header", ()):
-                cuts |= {index, index + 1}
-            elif path in self.hints.get("starts_group", ()):
-                cuts.add(index)
         pieces: list[Command] = []
-        for start, end in pairwise(sorted(cuts)):
-            if (result := self._group(parts[start:end], pieces)).code:
+        for neighbours in unity.pieces(parts, self.hints):
+            if (result := self._group(neighbours, pieces)).code:
                 return result
         return self._join(pieces)
 

@@ -1,7 +1,9 @@
 """The text of a group of sources that are compiled as one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from typing import Any
 
 SUFFIX = ".group.cpp"
 _MEMBER = "// member: "
@@ -17,6 +19,17 @@ def member(path: str, macros: Iterable[str]) -> str:
 def members(text: str) -> list[tuple[str, str]]:
     """Each source's path, with its part of the text."""
     return [(part.partition("\n")[0], _MEMBER + part) for part in text.split(_MEMBER)[1:]]
+
+
+def pieces(parts: list[tuple[str, str]], hints: Mapping[str, Any]) -> list[list[tuple[str, str]]]:
+    """The members, cut where they are known not to compile as one."""
+    cuts = {0, len(parts)}
+    for index, (path, _) in enumerate(parts):
+        if path in hints.get("without_header", ()):
+            cuts |= {index, index + 1}
+        elif path in hints.get("starts_group", ()):
+            cuts.add(index)
+    return [parts[start:end] for start, end in pairwise(sorted(cuts))]
 
 
 def culprit(group: str, parts: list[tuple[str, str]], messages: str) -> int | None:

@@ -38,6 +38,10 @@ rules:
   - {path: /aten/src/ATen/functorch/, header: native, group: 4}
   - {path: /aten/src/ATen/, header: dispatch, group: 8}
 
+# In a group, these compile without an error and call the wrong function. benchmarks/same_meaning.py finds them.
+alone:
+  - /jit/passes/fixup_trace_scope_blocks.cpp  # ir_emitter.h has a better overload of its runCleanupPasses
+
 harmless_macros:
   [TORCH_ASSERT_NO_OPERATORS, TORCH_ASSERT_ONLY_METHOD_OPERATORS, _USE_MATH_DEFINES, __STDC_FORMAT_MACROS]
 
