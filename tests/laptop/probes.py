@@ -2,6 +2,7 @@
 
 import ctypes as c
 import io
+import os
 import sys
 import sysconfig
 from pathlib import Path
@@ -30,6 +31,7 @@ def features():
     assert torch.ones(1 << 22).sum() == 1 << 22 and torch.arange(1 << 20).max() == (1 << 20) - 1
     assert (torch.ones(700, 700) @ torch.ones(700, 700) == 700).all()
     torch.set_num_threads(1)
+    assert c.CDLL("libomp.so.5", os.RTLD_NOLOAD).omp_get_max_threads() == 1
     dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
     dist.all_gather(gathered := [torch.zeros(2)], torch.ones(2))
     assert gathered[0].tolist() == [1, 1]
