@@ -34,11 +34,11 @@ from buildkit.files import sha256_file, write_json
 from buildkit.paths import cache_dir
 from buildkit.toolchains.managed import ManagedToolchain
 
-# HIP kernels, the HIP host code, grouped files with a precompiled header, generated code, and plain files.
+# HIP kernels, the HIP host code, grouped files, generated code, plain files, and CPU kernels that use OpenMP.
 SLICE = re.compile(
     r"/hip/(UpSample\w+[12]d|FusedAdamW?Kernel|CrossKernel|HIPScalar|Activation[EGH]\w+)\.hip\.o"
     r"|/hip/(HIPGeneratorImpl|GridSampler)\.cpp\.o|/jit/passes/[a-c]\w+\.cpp\.o|/RegisterZeroTensor\.cpp\.o"
-    r"|^c10/CMakeFiles/c10\.dir/core/[A-D]\w+\.cpp\.o"
+    r"|^c10/CMakeFiles/c10\.dir/core/[A-D]\w+\.cpp\.o|/(Fused(SGD|Adam)|Cross)Kernel\.cpp\.AVX2\.cpp\.o"
 )
 CORES = {"head": 2, "one": 3, "two": 3}
 VICTIM = "two"
@@ -142,7 +142,9 @@ def compare(local: Package, ours: Package) -> bool:
         *(f"  differs or has no local twin: {name}" for name in unlike),
         sep="\n",
     )
-    return not unlike
+    if left := len(names) - makers.total():
+        print(f"  the cluster left {left} to the head's ninja")
+    return not unlike and left <= 0
 
 
 def costs(packages: list[Package], facts: dict) -> None:

@@ -64,7 +64,7 @@ def plain_script(job: Job, command: str, output: str) -> str:
     return shlex.join(words)
 
 
-def _seconds(sandbox: Sandbox, package: Package, argv: list[str], kind: str) -> float:
+def seconds(sandbox: Sandbox, package: Package, argv: list[str], kind: str) -> float:
     log = package.folder / usage.FILENAME
     log.write_text("")
     sandbox.run([kit.JOB, *argv], reference.BUILT[package.spec.name])
@@ -81,7 +81,7 @@ def measure(job: Job, scratch: Path) -> None:
         package = reference.packages(scratch / "ours")[job.package]
         with reference.entered(package, scratch) as sandbox:
             (reference.built(package) / job.name).parent.mkdir(parents=True, exist_ok=True)
-            ours = _seconds(sandbox, package, shlex.split(job.ours)[1:], "compile")
+            ours = seconds(sandbox, package, shlex.split(job.ours)[1:], "compile")
         (reference.built(package) / job.name).rename(results / "ours.o")
     upstream = job.package == "magma" or not job.ours
     package = reference.packages(scratch / ("manual" if upstream else "ours"))[job.package]
@@ -90,7 +90,7 @@ def measure(job: Job, scratch: Path) -> None:
     ) as sandbox:
         for index, command in enumerate(job.plain):
             script = plain_script(job, command, f"{TOP}/plain.o")
-            plain.append(_seconds(sandbox, package, ["--measure", "sh", "-c", script], "command"))
+            plain.append(seconds(sandbox, package, ["--measure", "sh", "-c", script], "command"))
             (package.folder / "plain.o").rename(results / f"plain{index}.o")
     write_json(results / "seconds.json", {"name": job.name, "ours": ours, "plain": plain})
     print(f"{job.stratum}: {Path(job.name).name}: {ours:.1f} s ours, {sum(plain):.1f} s plain", flush=True)

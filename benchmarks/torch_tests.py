@@ -18,6 +18,7 @@ import reference
 import yaml
 
 from buildkit.engine.sandbox import Bind, CommandFailed, Sandbox
+from buildkit.recipes.extension.site import unpack
 
 HERE = Path(__file__).resolve().parent
 PYTHON = "/build/venv/bin/python"
@@ -26,13 +27,13 @@ PYTHON = "/build/venv/bin/python"
 def prepared(scratch: Path, wheels: list[Path], helpers: list[str]) -> Sandbox:
     packages = reference.packages()
     binds = [Bind(scratch, "/build", writable=True), Bind(HERE, "/buildkit/benchmarks")]
-    binds += [Bind(wheel.absolute(), f"/buildkit/wheels/{wheel.name}") for wheel in wheels]
     sandbox = Sandbox(reference.toolchain_sandbox(scratch).root, binds, {"OMP_NUM_THREADS": "1"})
     if not (scratch / "test").exists():
         sandbox.run(["python3", "-m", "venv", "--system-site-packages", "--without-pip", "/build/venv"])
-        install = ["-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
-        sandbox.run([PYTHON, *install, "--no-index", *(bind.inside for bind in binds[2:])])
         site = next(scratch.glob("venv/lib/*/site-packages"))
+        for wheel in wheels:
+            unpack(wheel, site)
+        install = ["-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
         subprocess.run([sys.executable, *install, "--target", site, *helpers], check=True)
         shutil.copytree(packages["torch"].folder / "src/test", scratch / "test", symlinks=True)
     return sandbox
@@ -48,7 +49,7 @@ def main() -> int:
     sandbox = prepared(scratch, args.wheels, plan["helpers"])
     counts: Counter[str] = Counter()
     for module, one_in in plan["one_in"].items():
-        if not (file := scratch / f"{module}.json").exists():
+        if not (file := scratch / f"{Path(module).name}.json").exists():
             argv = [
                 PYTHON,
                 "/buildkit/benchmarks/upstream_slice.py",
@@ -68,7 +69,7 @@ def main() -> int:
             f"{module}: {passed} passed, {result['skipped']} skipped, {len(result['failed'])} failed",
             flush=True,
         )
-        counts.update(passed=passed, skipped=result["skipped"])
+        counts.update(passed=passed, skipped=result["skipped"], unexplained=not passed)
         for test, trace in result["failed"].items():
             causes = (cause for cause, sign in plan["known"].items() if re.search(sign, f"{test}\n{trace}"))
             counts[cause := next(causes, "unexplained")] += 1

@@ -6,7 +6,7 @@ one_in:
   test_torch: 3
   test_autograd: 3
   test_nn: 10
-  test_jit: 10
+  test_jit: 2
   test_ops: 60
   test_linalg: 12
   test_binary_ufuncs: 20
@@ -14,7 +14,11 @@ one_in:
   test_reductions: 15
   test_sparse: 20
   test_serialization: 4
-  functorch.test_vmap: 15
+  functorch/test_vmap: 15
 
 # Each cause, with a pattern that is searched in the test's name and traceback.
-known: {}
+known:
+  needs a library of PyTorch's C++ tests: 'lib(\w+_test|backend_with_compiler)\.so: cannot open shared object file'
+  needs ninja: Ninja is required to load C\+\+ extensions
+  needs SciPy: "(?s)special_(airy_ai|spherical_bessel_j0)_.*'NoneType' object has no attribute 'dtype'"
+  expects to be the running script: '"GLOBAL __main__\.\w+ was not an allowed global by default" does not match'

@@ -17,8 +17,11 @@ def flattened(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
 def main() -> None:
     module, one_in, results = sys.argv[1:]
     del sys.argv[1:]  # PyTorch's test support parses these when it is imported
-    sys.path[0] = str(Path.cwd())
-    tests = flattened(unittest.defaultTestLoader.loadTestsFromModule(importlib.import_module(module)))
+    file = Path(module).absolute()
+    sys.path[0] = str(file.parent)
+    loaded = importlib.import_module(file.name)
+    vars(loaded).pop("load_tests", None)  # it refuses every test of a file that is not the running script
+    tests = flattened(unittest.defaultTestLoader.loadTestsFromModule(loaded))
     # As PyTorch's own runner does for most of its files.
     importlib.import_module(
         "torch.testing._internal.common_utils"
