@@ -18,15 +18,18 @@ from buildkit.engine.recipe import Recipe
 from buildkit.engine.sizing import Budget
 from buildkit.engine.spec import Spec
 
-_REFERENCE_PROBE_SECONDS = 0.0147  # the median of the fastest rounds, probed throughout the measured build
+_REFERENCE_PROBE_SECONDS = 0.0138  # the patient probe's figure on the machine of the measured build
 _PROBE_ROUNDS = 20
+_PATIENT_SECONDS = 3.0  # a virtual machine's neighbours can halve its speed for a few seconds on end
+WORTH_PATIENCE_SECONDS = 600.0
 _DEVICE_SHARE = 0.7  # of a HIP job; the rest is its host pass, which runs once for any number of targets
 
 
-def _probe(text: bytes) -> float:
+def _probe(text: bytes, until: float) -> float:
     """The fastest round, which a virtual machine's neighbours disturbed least."""
-    compressor, rounds = zstandard.ZstdCompressor(level=19), []
-    for _ in range(_PROBE_ROUNDS):
+    compressor = zstandard.ZstdCompressor(level=19)
+    rounds: list[float] = []
+    while len(rounds) < _PROBE_ROUNDS or time.monotonic() < until:
         start = time.thread_time()
         compressor.compress(text)
         rounds.append(time.thread_time() - start)
@@ -34,7 +37,7 @@ def _probe(text: bytes) -> float:
 
 
 @cache
-def probe_speed() -> float:
+def probe_speed(patient: bool = False) -> float:
     """How fast one job runs here while all cores work, where the reference machine is 1.
 
     Like a compiler, zstd's slow levels chase pointers and mispredict branches. Running on every core at once
@@ -43,9 +46,9 @@ def probe_speed() -> float:
     chance = random.Random(0)
     words = [chance.randbytes(chance.randint(2, 9)) for _ in range(2000)]
     text = b"".join(chance.choices(words, k=15_000))
-    cpus = sizing.usable_cpus()
+    cpus, until = sizing.usable_cpus(), time.monotonic() + _PATIENT_SECONDS * patient
     with ThreadPoolExecutor(cpus) as threads:
-        taken = statistics.mean(threads.map(_probe, [text] * cpus))
+        taken = statistics.mean(threads.map(_probe, [text] * cpus, [until] * cpus))
     return _REFERENCE_PROBE_SECONDS / max(taken, 1e-3)
 
 

@@ -30,15 +30,14 @@ class Costs:
         each_bundle = _BUNDLE_BYTES * len(plan.selection.targets) if plan.settings.thin else _UNTHINNED_BYTES
         packed = any(plan.out.glob("*.whl")) or any(plan.fetcher.cache.glob("runtime/results/*"))
         cache = plan.toolchain.disk_bytes() + 3 * download + sum(map(_disk_left, todo))
-        speed = estimate.probe_speed()
         work = [(package.recipe, package.spec, package.folder) for package in todo]
-        seconds = estimate.total(work, plan.budget, speed)
-        around = plan.toolchain.disk_bytes() / _UNPACKED_PER_SECOND + (0 if packed else _BUNDLE_SECONDS)
+        seconds = estimate.total(work, plan.budget, 1.0)
+        seconds += plan.toolchain.disk_bytes() / _UNPACKED_PER_SECOND + (0 if packed else _BUNDLE_SECONDS)
         return cls(
             plan.toolchain.download_bytes() + download,
             cache + (0 if packed else 4 * each_bundle),
             0 if any(plan.out.glob("*.whl")) else each_bundle,
-            seconds + around / speed,
+            seconds / estimate.probe_speed(seconds > estimate.WORTH_PATIENCE_SECONDS),
         )
 
 

@@ -79,3 +79,19 @@ def test_the_probe_is_not_misled_by_a_busy_moment(monkeypatch):
     monkeypatch.setattr(time, "thread_time", itertools.accumulate(rounds).__next__)
     monkeypatch.setattr(sizing, "usable_cpus", lambda: 1)
     assert estimate.probe_speed.__wrapped__() == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(("patient", "speed"), [(False, 0.5), (True, 1.0)])
+def test_a_patient_probe_outlasts_a_busy_spell(monkeypatch, patient, speed):
+    """The clock is faked: the reference core, at half its speed for the first two seconds."""
+    now = 0.0
+
+    def thread_time():
+        nonlocal now
+        now += estimate._REFERENCE_PROBE_SECONDS * (2 if now < 2 else 1)
+        return now
+
+    monkeypatch.setattr(time, "thread_time", thread_time)
+    monkeypatch.setattr(time, "monotonic", lambda: now)
+    monkeypatch.setattr(sizing, "usable_cpus", lambda: 1)
+    assert estimate.probe_speed.__wrapped__(patient) == pytest.approx(speed)
