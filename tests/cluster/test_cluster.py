@@ -17,6 +17,7 @@ from buildkit.engine import usage
 from buildkit.engine.state import State
 from buildkit.files import remove_tree, sha256_file
 from buildkit.paths import cache_dir
+from tests.pipeline.conftest import Site
 
 pytestmark = pytest.mark.toolchain
 
@@ -142,6 +143,16 @@ def test_a_bare_worker_receives_all_it_needs_and_makes_the_same_objects(head, wo
     again = Run(head, "first", HEAD).finish()
     assert again.objects() == local_objects
     assert len(again.makers()) == OBJECTS
+
+
+def test_wheels_makes_a_working_bundle_from_a_workers_objects(head, worker, root):
+    site = Site(head.home / "site", root)
+    on_head = {"prefix": head.entry(site.folder), "HOME": str(head.home), "RAY_TMPDIR": "/run"}
+    site.wheels("alpha", "--cluster", HEAD, "--jobs", "1", **on_head)
+    batches = [line for line in usage.lines(site.work("alpha")) if line["kind"] == "batch"]
+    assert {line["node"].split()[0] for line in batches} == {"one"}
+    assert any("kernel.cpp" in name for line in batches for name in line["compiled"])
+    assert site.answer() == 42
 
 
 def test_a_killed_worker_and_an_unfit_one_cost_only_their_batches(lab, head, worker, root, local_objects):
