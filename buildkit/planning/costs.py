@@ -31,13 +31,14 @@ class Costs:
         packed = any(plan.out.glob("*.whl")) or any(plan.fetcher.cache.glob("runtime/results/*"))
         cache = plan.toolchain.disk_bytes() + 3 * download + sum(map(_disk_left, todo))
         work = [(package.recipe, package.spec, package.folder) for package in todo]
-        seconds = estimate.total(work, plan.budget, 1.0)
-        seconds += plan.toolchain.disk_bytes() / _UNPACKED_PER_SECOND + (0 if packed else _BUNDLE_SECONDS)
+        around = plan.toolchain.disk_bytes() / _UNPACKED_PER_SECOND + (0 if packed else _BUNDLE_SECONDS)
+        roughly = estimate.total(work, plan.budget, 1.0) + around
+        speed = estimate.probe_speed(roughly > estimate.WORTH_PATIENCE_SECONDS)
         return cls(
             plan.toolchain.download_bytes() + download,
             cache + (0 if packed else 4 * each_bundle),
             0 if any(plan.out.glob("*.whl")) else each_bundle,
-            seconds / estimate.probe_speed(seconds > estimate.WORTH_PATIENCE_SECONDS),
+            estimate.total(work, plan.budget, speed) + around / speed,
         )
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from buildkit.bundle.manifest import Manifest, WheelEntry
 from buildkit.cli import main
+from buildkit.engine import estimate, usage
 
 
 @pytest.fixture(autouse=True)
@@ -80,6 +81,15 @@ def test_more_cores_and_fewer_targets_take_less_time(plan):
         > seconds("gfx900", "1")
         > seconds("gfx900", "32")
     )
+
+
+def test_on_a_slow_machine_work_that_is_done_saves_the_time_that_it_took(plan, monkeypatch):
+    """The probe and the log of a begun build are faked."""
+    monkeypatch.setattr(estimate, "probe_speed", lambda _: 0.5)
+    words = ("--arch", "gfx900", "--cpus", "1", "--only", "magma")
+    cold = plan(*words)["estimate_seconds"]
+    monkeypatch.setattr(usage, "read", lambda _: [usage.Record("compile", "compile", "a.o", 0, 200, 200, 1)])
+    assert cold - plan(*words)["estimate_seconds"] == pytest.approx(200, abs=1)
 
 
 def test_a_default_package_that_cannot_be_built_is_left_out_unless_it_was_named(plan):
