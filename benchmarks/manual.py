@@ -24,16 +24,21 @@ LIBRARIES = [
 DEFAULTS = ("BUILD_TEST", "USE_MKLDNN", "USE_XNNPACK", "USE_PYTORCH_QNNPACK", "USE_KINETO")
 
 
+def unpack_packages(names: list[str], suite: str, folder: Path, scratch: Path) -> None:
+    """Debian's current ones, which the lock does not pin."""
+    toolchain = ManagedToolchain(cache_dir())
+    apt = Apt(scratch / "apt", toolchain.archive.mirror_url(), suite, KEYRING, rolling=suite == "sid")
+    for stanza in apt.show(names).values():
+        file = PoolFile(stanza["Filename"], stanza["SHA256"], int(stanza["Size"]), apt.snapshot())
+        unpack_deb(toolchain.downloads.get(file.name, file.sha256, toolchain.archive.urls(file)), folder)
+
+
 def ensure_root(scratch: Path) -> Path:
     root, part = scratch / "root", scratch / "root.part"
     if not root.exists():
-        toolchain = ManagedToolchain(cache_dir())
         remove_tree(part)
-        subprocess.run(["cp", "-al", toolchain.ensure().path, part], check=True)
-        apt = Apt(scratch / "apt", toolchain.archive.mirror_url(), "trixie", KEYRING, rolling=False)
-        for stanza in apt.show(LIBRARIES).values():
-            file = PoolFile(stanza["Filename"], stanza["SHA256"], int(stanza["Size"]), apt.snapshot())
-            unpack_deb(toolchain.downloads.get(file.name, file.sha256, toolchain.archive.urls(file)), part)
+        subprocess.run(["cp", "-al", ManagedToolchain(cache_dir()).ensure().path, part], check=True)
+        unpack_packages(LIBRARIES, "trixie", part, scratch)
         part.rename(root)
     return root
 

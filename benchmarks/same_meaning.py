@@ -18,6 +18,7 @@ from typing import Any
 
 import reference
 import yaml
+from manual import unpack_packages
 
 from buildkit.engine import kit
 from buildkit.engine.job import unity
@@ -25,11 +26,6 @@ from buildkit.engine.priority import POLITE
 from buildkit.engine.sandbox import Bind, Sandbox
 from buildkit.engine.tuning import Tuning
 from buildkit.files import write_json, write_text
-from buildkit.paths import cache_dir
-from buildkit.sources.debian import PoolFile
-from buildkit.toolchains.debs import unpack_deb
-from buildkit.toolchains.managed import ManagedToolchain
-from buildkit.toolchains.relock import KEYRING, Apt
 
 HERE = Path(__file__).with_name("meaning")
 CODE, WORK = "/buildkit/meaning", "/buildkit/audit"
@@ -48,12 +44,8 @@ def make_plugin(sandbox: Sandbox, scratch: Path) -> None:
     if plugin.exists() and plugin.stat().st_mtime > (HERE / "uses.cpp").stat().st_mtime:
         return
     if not headers.exists():
-        toolchain, part = ManagedToolchain(cache_dir()), headers.with_suffix(".part")
-        part.mkdir(exist_ok=True)
-        apt = Apt(scratch / "apt", toolchain.archive.mirror_url(), "sid", KEYRING, rolling=True)
-        for stanza in apt.show([f"libclang-{LLVM}-dev", f"llvm-{LLVM}-dev"]).values():
-            file = PoolFile(stanza["Filename"], stanza["SHA256"], int(stanza["Size"]), apt.snapshot())
-            unpack_deb(toolchain.downloads.get(file.name, file.sha256, toolchain.archive.urls(file)), part)
+        (part := headers.with_suffix(".part")).mkdir(exist_ok=True)
+        unpack_packages([f"libclang-{LLVM}-dev", f"llvm-{LLVM}-dev"], "sid", part, scratch)
         part.rename(headers)
     folders = (f"lib/llvm-{LLVM}/include", f"include/llvm-{LLVM}", f"include/llvm-c-{LLVM}")
     flags = ["-O1", "-DNDEBUG", "-fPIC", "-shared", *(f"-I{WORK}/headers/usr/{each}" for each in folders)]

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -36,7 +37,7 @@ def host_only(command: Command) -> list[str]:
 def includes(command: Command, source: str, folder: Path) -> set[str]:
     """Every file that `source` reads when it is compiled alone."""
     plain = command._replace(source=source, depfile=None).argv(*host_only(command))
-    argv = [os.path.realpath(subprocess.getoutput(f"command -v {plain[0]}")), "--driver-mode=g++", *plain[1:]]
+    argv = [real(shutil.which(plain[0])), "--driver-mode=g++", *plain[1:]]
     database = folder / "compile_commands.json"
     database.write_text(json.dumps([{"directory": os.getcwd(), "file": source, "arguments": argv}]))
     scanner = Path(argv[0]).with_name("clang-scan-deps")
