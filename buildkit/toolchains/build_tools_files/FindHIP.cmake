@@ -10,7 +10,8 @@ set(HIP_VERSION_MAJOR "${CMAKE_MATCH_1}")
 set(HIP_VERSION_MINOR "${CMAKE_MATCH_2}")
 set(HIP_VERSION_PATCH "${CMAKE_MATCH_3}")
 
-set(CMAKE_HIP_FLAGS_RELEASE "-O3" CACHE STRING "")
+# With everything inlined first, a kernel is optimised once, and not again for each level of its calls.
+set(CMAKE_HIP_FLAGS_RELEASE "-O3 -mllvm=-amdgpu-early-inline-all -mllvm=-amdgpu-function-calls=false" CACHE STRING "")
 set(CMAKE_HIP_RUNTIME_LIBRARY None)
 enable_language(HIP)
 

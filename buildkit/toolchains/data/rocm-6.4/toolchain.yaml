@@ -40,7 +40,9 @@ overlay:
      libhiprand-dev, libhiprand1, librocrand-dev, librocrand1,
      libhipsolver-dev, libhipsolver0, librocsolver-dev, librocsolver0,
      libhipsparse-dev, libhipsparse1, librocsparse-dev, librocsparse1,
-     libmiopen-dev, libmiopen1, libhipcub-dev, librocprim-dev, librocthrust-dev]
+     libmiopen-dev, libmiopen1, libhipcub-dev, librocprim-dev, librocthrust-dev,
+     # For PyTorch 2.9 and later.
+     librocm-smi-dev, librocm-smi64-1, liboam-dev, liboam1]
 
 # A target is served when all of these hold code for it.
 targets_from: [librocblas4, librocfft0, librocrand1, librocsparse1]
