@@ -13,6 +13,7 @@ from pathlib import Path
 
 from buildkit.binaries import table
 from buildkit.binaries.elf_file import ElfFile
+from buildkit.binaries.strip import stripped
 from buildkit.binaries.targets import devices_for
 from buildkit.gpus.target_id import TargetId
 
@@ -103,10 +104,12 @@ def shipped_files(folder: Path, targets: Iterable[str]) -> list[Path]:
     return [path for path in files if path.stem not in unused]
 
 
-def copy_shipped(original: Path, copy: Path) -> None:
-    """Copy a file for a bundle. An index that leads to wrong kernels is cut on the way."""
+def copy_shipped(original: Path, copy: Path, thin: bool = True) -> None:
+    """Copy a file for a bundle. An index that leads to wrong kernels is cut, and `thin` strips kernels."""
     if needs_cutting(original.name):
         copy.write_bytes(fallback_only(original.read_bytes()))
+    elif thin and original.suffix in _CODE_MARKS:
+        copy.write_bytes(stripped(original.read_bytes()))
     else:
         shutil.copyfile(original, copy)
 

@@ -1,7 +1,7 @@
 """Cut a HIP library down to the code that serves some targets, generic code and both xnack modes included.
 
-The kept bundles are packed at the start of `.hip_fatbin`, and the pointers to them are rewritten. The rest
-of the section then leaves the file, while all other addresses stay.
+The kept code is stripped. Its bundles are packed at the start of `.hip_fatbin`, and the pointers to them are
+rewritten. The rest of the section then leaves the file, while all other addresses stay.
 """
 
 import hashlib
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from buildkit.binaries import compressed, offload, shrink
+from buildkit.binaries import compressed, offload, shrink, strip
 from buildkit.binaries.elf_file import ElfFile, Section, open_elf
 from buildkit.binaries.offload import Entry, OffloadBundle, registered
 from buildkit.binaries.targets import SPIRV, as_device, devices_for
@@ -26,7 +26,7 @@ class Thinned:
     size_before: int
     size_after: int
     bundles: int
-    kept: int  # code objects, each compared by hash with the original
+    kept: int  # code objects, each whose loaded part is compared by hash with the original
     dropped: int
 
 
@@ -38,14 +38,11 @@ def _kept(bundle: OffloadBundle, devices: list[TargetId]) -> list[Entry]:
 
 
 def _repacked(binary: ElfFile, bundle: OffloadBundle, entries: list[Entry]) -> bytes:
-    if len(entries) < len(bundle.entries):
-        read = offload.code_reader(binary, bundle)
-        data = offload.pack([(entry.id, read(entry)) for entry in entries])
-        if bundle.envelope:
-            data = compressed.compress(data, bundle.envelope.version, bundle.envelope.method)
-        if len(data) <= bundle.end - bundle.start:
-            return data
-    return binary.read(bundle.start, bundle.end - bundle.start)
+    read, room = offload.code_reader(binary, bundle), bundle.end - bundle.start
+    data = offload.pack([(entry.id, strip.stripped(read(entry))) for entry in entries])
+    if bundle.envelope:
+        data = compressed.compress(data, bundle.envelope.version, bundle.envelope.method)
+    return data if len(data) <= room else binary.read(bundle.start, room)
 
 
 def _write(binary: ElfFile, section: Section, plan: dict[OffloadBundle, list[Entry]], out: BinaryIO) -> None:
@@ -71,7 +68,8 @@ def _write(binary: ElfFile, section: Section, plan: dict[OffloadBundle, list[Ent
 
 def _hashes(binary: ElfFile, bundle: OffloadBundle, devices: list[TargetId]) -> list[tuple[str, bytes]]:
     read = offload.code_reader(binary, bundle)
-    return [(entry.id, hashlib.sha256(read(entry)).digest()) for entry in _kept(bundle, devices)]
+    kept = _kept(bundle, devices)
+    return [(entry.id, hashlib.sha256(strip.loaded_part(read(entry))).digest()) for entry in kept]
 
 
 def _contents(binary: ElfFile, devices: list[TargetId]) -> tuple[object, ...]:

@@ -82,7 +82,7 @@ class PyTorch(Versioned):
             "BLAS": "OpenBLAS",
             "GLIBCXX_USE_CXX11_ABI": "1",
             "CMAKE_INSTALL_PREFIX": f"{SOURCE}/torch",
-            # The names of internal functions are a fifth of the libraries, and only a debugger reads them.
+            # -s leaves out the long names of internal functions, which only a debugger reads.
             "CMAKE_SHARED_LINKER_FLAGS": "-fuse-ld=lld -s",
             "Python_EXECUTABLE": spec.python.executable,
             # Without the local version, which names the target and would reach host-only files.

@@ -25,7 +25,7 @@ from buildkit.repair.startup import hook_files, miopen_needs
 from buildkit.toolchains.libraries import LibrarySource
 from buildkit.wheels import wheelfile
 
-_REVISION = 2  # raise it when the same inputs would give a different wheel
+_REVISION = 3  # raise it when the same inputs would give a different wheel
 
 
 class RepairFailed(BuildError):

@@ -29,7 +29,7 @@ def pack(
             dropped = thin_library(original, copy, cut_to, profiles).dropped
         else:
             dropped = 0
-            rocblas.copy_shipped(original, copy)
+            rocblas.copy_shipped(original, copy, thin=bool(cut_to))
         copy.chmod(0o755 if file.links else 0o644)
         if file.links and relink(copy, file.links, source.sandbox) and dropped:
             check_thinned(original, copy, cut_to, profiles)  # again, since patchelf moves sections

@@ -5,6 +5,7 @@ import pytest
 from buildkit.binaries import elf, offload
 from buildkit.binaries.elf_file import open_elf
 from buildkit.binaries.offload import registered
+from buildkit.binaries.strip import stripped
 from buildkit.binaries.thin import check_thinned, thin_library
 from buildkit.errors import BuildError
 
@@ -75,7 +76,7 @@ def test_a_compressed_bundle_stays_readable_to_clang(workshop, tmp_path, version
         target = "--targets=hipv4-amdgcn-amd-amdhsa--gfx900"
         workshop.run("/usr/lib/llvm-21/bin/clang-offload-bundler", "--unbundle", "--type=o", target, *files)
         codes.append((tmp_path / "code").read_bytes())
-    assert codes[0] == codes[1] and codes[0].startswith(b"\x7fELF")
+    assert stripped(codes[0]) == codes[1] and codes[0].startswith(b"\x7fELF")
     assert offload.targets_in(tmp_path / "thin.so") == {"gfx900"}
 
 
@@ -109,7 +110,7 @@ def test_the_check_catches_a_changed_byte_and_a_stale_pointer(fat, tmp_path, fau
         bundle, pointers = offload.bundles_of(image)[1], registered(image)
         relocation = next(offset for offset, record in image.relocations() if record[0] in pointers)
     data = bytearray(thin.read_bytes())
-    data[bundle.end - 100 if fault == "code" else relocation + 16] ^= 8
+    data[bundle.start + bundle.entries[-1].offset + 600 if fault == "code" else relocation + 16] ^= 8
     thin.write_bytes(data)
     with pytest.raises(BuildError, match="does not hold the same code"):
         check_thinned(fat, thin, ["gfx900"])
@@ -124,7 +125,7 @@ def test_a_library_that_cannot_be_cut_leaves_nothing_behind(workshop, tmp_path):
 def test_debians_rocrand(workshop, rocm_libraries, tmp_path):
     thin = tmp_path / "librocrand.so.1"
     result = thin_library(rocm_libraries / thin.name, thin, ["gfx900"])
-    assert result.size_after < result.size_before / 2
+    assert result.size_after < result.size_before / 3
     after = workshop.lookup(thin, "gfx900:xnack+")
     assert after == workshop.lookup(thin.name, "gfx900:xnack+")
     assert len(after["hashes"]) == result.bundles and all(after["hashes"])

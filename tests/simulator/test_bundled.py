@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from buildkit.binaries import rocblas
+from buildkit.binaries.thin import thin_library
 from buildkit.bundle.scripts import write_scripts
 from buildkit.gpus import detect, select
 from buildkit.repair.catalogue import Catalogue
@@ -64,6 +65,21 @@ def test_gfx803_multiplies_rightly_with_the_kernel_files_of_a_bundle(bench):
     outcome = bench.python("gfx803", "gemm.py", *products, binds=bench.bundled_kernels("gfx803"))
     assert outcome.lines() == [f"{each} right" for each in products]
     assert not any("_KLA_" in launch.kernel for launch in outcome.launches)
+
+
+def test_stripped_assembly_kernels_multiply_rightly(bench):
+    product = "float32,NN,3136,64,64"
+    outcome = bench.python("gfx900", "gemm.py", product, binds=bench.bundled_kernels("gfx900"))
+    assert outcome.lines() == [f"{product} right"]
+    assert any("_KLA_" in launch.kernel for launch in outcome.launches)
+
+
+def test_a_thinned_library_computes_rightly(bench, tmp_path):
+    whole = (bench.toolchain.path / bench.toolchain.rocm.libraries[1:] / "librocrand.so.1").resolve()
+    thin_library(whole, tmp_path / "thin.so", ["gfx900"])
+    in_its_place = Bind(tmp_path / "thin.so", f"{bench.toolchain.rocm.libraries}/{whole.name}")
+    outcome = bench.python("gfx900", "libraries.py", "random_numbers", binds=[in_its_place])
+    assert outcome.lines() == ["random_numbers right"]
 
 
 def test_a_gfx803_bundle_holds_no_assembly_kernel_and_lacks_no_file(root):

@@ -22,6 +22,14 @@ def size_of(address):
     return end
 
 
+def segments_hash(code):
+    """Hash what a loader maps of a code object, after the ELF header."""
+    (count,) = struct.unpack_from("<H", code, 56)
+    segments = [struct.unpack_from("<IIQQQQ", code, 64 + 56 * index) for index in range(count)]
+    parts = (code[max(offset, 64) : offset + size] for _, _, offset, _, _, size in segments)
+    return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
 def code_hash(comgr, address, target):
     fatbin_kind, data = 0x10, c.c_uint64()
     query = Query(f"amdgcn-amd-amdhsa--{target}".encode())
@@ -29,7 +37,7 @@ def code_hash(comgr, address, target):
     assert comgr.amd_comgr_set_data(data, c.c_size_t(size_of(address)), c.c_void_p(address)) == 0
     assert comgr.amd_comgr_lookup_code_object(data, c.byref(query), c.c_size_t(1)) == 0
     comgr.amd_comgr_release_data(data)
-    return hashlib.sha256(c.string_at(address + query.offset, query.size)).hexdigest() if query.size else None
+    return segments_hash(c.string_at(address + query.offset, query.size)) if query.size else None
 
 
 def main(runtime_path, library_path, target, function=None):
