@@ -148,7 +148,9 @@ def main() -> None:
         for number, (_, seconds, after, ninja, headers) in enumerate(data["tasks"])
     }
     compiles = [str(number) for number, row in enumerate(data["tasks"]) if row[3] == "torch" and row[4]]
-    unbuilt = [(each.recipe, each.spec, Path(os.devnull)) for each in reference.packages().values()]
+    unbuilt = [
+        estimate.Begun(each.recipe, each.spec, Path(os.devnull)) for each in reference.packages().values()
+    ]
     for cores in args.cores:
         spans = simulate(tasks, cores, cores)
         wall, work = max(end for _, end in spans.values()), sum(task.seconds for task in tasks.values())

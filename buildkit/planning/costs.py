@@ -34,7 +34,7 @@ class Costs:
             Folder.REPAIRED.under(plan.fetcher.cache).glob("results/*")
         )
         cache = plan.toolchain.disk_bytes() + 3 * download + sum(map(_disk_left, todo))
-        work = [(package.recipe, package.spec, package.folder) for package in todo]
+        work = [estimate.Begun(each.recipe, each.spec, each.folder, _done(plan, each)) for each in todo]
         around = plan.toolchain.disk_bytes() / _UNPACKED_PER_SECOND + (0 if packed else _BUNDLE_SECONDS)
         roughly = estimate.total(work, plan.budget, 1.0) + around
         speed = estimate.probe_speed(roughly > estimate.WORTH_PATIENCE_SECONDS)
@@ -44,6 +44,10 @@ class Costs:
             0 if any(plan.out.glob("*.whl")) else each_bundle,
             estimate.total(work, plan.budget, speed) + around / speed,
         )
+
+
+def _done(plan: Plan, package: Package) -> set[str]:
+    return {step.name for step in package.steps if step not in plan.pending[package.spec.name]}
 
 
 def _disk_left(package: Package) -> int:

@@ -3,11 +3,12 @@
 import random
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import zstandard
 
@@ -63,10 +64,19 @@ class _Work:
         return self.serial + max(self.parallel / jobs, self.longest)
 
 
-def _remaining(recipe: Recipe, spec: Spec, speed: float, folder: Path) -> _Work:
-    known = recipe.measured()
-    records = usage.read(folder)
-    finished = {record.step for record in records if record.kind == "step"}
+class Begun(NamedTuple):
+    recipe: Recipe
+    spec: Spec
+    folder: Path
+    done: Collection[str] = ()  # the steps that will not run again
+
+
+def _remaining(package: Begun, speed: float) -> _Work:
+    recipe, spec, folder, finished = package
+    known, records = recipe.measured(), usage.read(folder)
+    # A step that has ended before and must run again, as after a new patch, starts from nothing.
+    ended = {record.step: record.end for record in records if record.kind == "step"}
+    records = [record for record in records if record.start >= ended.get(record.step, 0.0)]
     work = _Work()
     for name, cost in (known.steps or {"wheel": recipe.guessed()}).items():
         if name in finished:
@@ -79,12 +89,12 @@ def _remaining(recipe: Recipe, spec: Spec, speed: float, folder: Path) -> _Work:
     return work
 
 
-def total(packages: Sequence[tuple[Recipe, Spec, Path]], budget: Budget, speed: float) -> float:
+def total(packages: Sequence[Begun], budget: Budget, speed: float) -> float:
     """Estimate wall seconds for packages that share one pool, each after its needs, with no cache hit."""
     jobs = min(budget.jobs, budget.cpus)
-    works = {recipe.name: _remaining(recipe, spec, speed, folder) for recipe, spec, folder in packages}
+    works = {package.recipe.name: _remaining(package, speed) for package in packages}
     chains: dict[str, _Work] = {}
-    for recipe, _, _ in packages:
+    for recipe, *_ in packages:
         before = [chains.get(name, _Work()) for name in recipe.needs]
         chains[recipe.name] = (
             max(before, key=lambda work: work.wall(jobs), default=_Work()) + works[recipe.name]

@@ -20,10 +20,10 @@ def cores(count):
     return sizing.size(count, 1 << 40)
 
 
-def package(folder, name="a", needs=(), targets=1):
+def package(folder, name="a", needs=(), targets=1, done=()):
     recipe = Recipe()
     recipe.name, recipe.needs = name, needs
-    return recipe, SimpleNamespace(targets=("gfx900",) * targets), folder
+    return estimate.Begun(recipe, SimpleNamespace(targets=("gfx900",) * targets), folder, done)
 
 
 @pytest.fixture
@@ -54,7 +54,9 @@ def test_recorded_work_is_taken_off(known, tmp_path):
     with (tmp_path / usage.FILENAME).open("a") as stream:
         for code in (0, 1):
             print(json.dumps(asdict(Record("compile", "compile", "a.o", 0, 1, 400, 1, code))), file=stream)
-    assert estimate.total([package(tmp_path)], cores(2), 1) == 300
+    assert estimate.total([package(tmp_path, done=["configure"])], cores(2), 1) == 300
+    usage.record_step(tmp_path, "compile", time.time(), 0)
+    assert estimate.total([package(tmp_path)], cores(2), 1) == 520, "a new patch runs both steps again"
 
 
 def test_a_recipe_without_measurements_uses_its_own_figure(tmp_path):

@@ -108,3 +108,20 @@ def test_pip_installs_a_wheel_in_the_sandbox(root, tmp_path):
         "python3 -m pip install -q --no-index -f /build --target . six && python3 -c 'import requests, six'"
     )
     assert sandbox.run(["sh", "-c", script]).splitlines()[-1] == "6"
+
+
+@pytest.mark.toolchain
+def test_newer_pytorch_finds_and_loads_rocm_smi(root, tmp_path):
+    project = """cmake_minimum_required(VERSION 3.25)
+project(uses_smi CXX)
+find_package(rocm_smi REQUIRED)
+add_executable(status status.cpp)
+target_link_libraries(status rocm_smi64)"""
+    source = """#include <cstdio>
+#include <rocm_smi/rocm_smi.h>
+int main() { const char *text; rsmi_status_string(RSMI_STATUS_SUCCESS, &text); puts(text); }"""
+    (tmp_path / "CMakeLists.txt").write_text(project)
+    (tmp_path / "status.cpp").write_text(source)
+    sandbox = root.sandbox(tmp_path / "cache").extended(Bind(tmp_path, "/build", writable=True))
+    output = sandbox.run(["sh", "-c", "cmake -B out && cmake --build out && out/status"], "/build")
+    assert output.splitlines()[-1].startswith("RSMI_STATUS_SUCCESS")

@@ -38,6 +38,7 @@ on_request:
   - {cmake: hipsolver, apt: libhipsolver-dev, dnf: hipsolver-devel, pacman: hipsolver, amd: hipsolver-dev}
   - {cmake: miopen, apt: libmiopen-dev, dnf: miopen-devel, pacman: miopen-hip, amd: miopen-hip-dev}
   - {any: ["$libraries/libroctx64.so"], apt: libroctx-dev, dnf: roctracer-devel, pacman: roctracer, amd: roctracer-dev, name: roctx}
+  - {cmake: rocm_smi, apt: librocm-smi-dev, dnf: rocm-smi-devel, pacman: rocm-smi-lib, amd: rocm-smi-lib}
   - name: OpenMP
     any: ["$llvm/lib/libomp.so"]
     apt: libomp-$clang-dev

@@ -43,6 +43,11 @@ rules:
   - system_needs:
       [hipblas, hipsparse, hipblaslt, hiprand, rocrand, hipcub, rocprim, rocthrust, hipfft, hipsolver, miopen, roctx,
        OpenMP, OpenBLAS]
+  # Report 158725. That 2.8 needs rocm-smi already is a guess on the safe side.
+  - when: {version: ">=2.8"}
+    system_needs:
+      [hipblas, hipsparse, hipblaslt, hiprand, rocrand, hipcub, rocprim, rocthrust, hipfft, hipsolver, miopen, roctx,
+       OpenMP, OpenBLAS, rocm_smi]
   # These work with one release of torch and do not tell pip so. It would take their latest.
   # Write ranges: the start-up hook takes a line with == for one of our wheels.
   - when: {version: 2.6}

@@ -41,7 +41,7 @@ overlay:
      libhipsolver-dev, libhipsolver0, librocsolver-dev, librocsolver0,
      libhipsparse-dev, libhipsparse1, librocsparse-dev, librocsparse1,
      libmiopen-dev, libmiopen1, libhipcub-dev, librocprim-dev, librocthrust-dev,
-     # For PyTorch 2.9 and later.
+     # For PyTorch 2.8 and later.
      librocm-smi-dev, librocm-smi64-1, liboam-dev, liboam1]
 
 # A target is served when all of these hold code for it.
