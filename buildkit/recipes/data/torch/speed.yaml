@@ -52,3 +52,5 @@ flags:
   # LLVM's OpenMP pass reads every caller again for each function that it visits, so a function that registers
   # a thousand operators takes it many minutes. On the host it only merges calls to the OpenMP runtime.
   '^\S+\.(cpp|cc) .*-fopenmp': -mllvm=-openmp-opt-disable
+  # Inlining early, as FindHIP.cmake asks, doubles the time of this one file.
+  '/SortStable\.hip ': -mllvm=-amdgpu-function-calls=true
