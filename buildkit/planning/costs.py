@@ -10,7 +10,9 @@ from buildkit.planning import estimate
 from buildkit.planning.plan import Plan
 
 FORMAT = 1
-_BUNDLE_BYTES = 700 << 20  # for each target; the cache holds the same wheels, and unpacks them on the way
+_BUNDLE_BYTES = (
+    450 << 20
+)  # at most, for each target; the cache holds the same wheels, and unpacks them on the way
 _UNTHINNED_BYTES = 4 << 30
 _BUNDLE_SECONDS = 120.0
 _UNPACKED_PER_SECOND = 100 << 20
