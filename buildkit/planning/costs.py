@@ -10,9 +10,7 @@ from buildkit.planning import estimate
 from buildkit.planning.plan import Plan
 
 FORMAT = 1
-_BUNDLE_BYTES = (
-    450 << 20
-)  # at most, for each target; the cache holds the same wheels, and unpacks them on the way
+_BUNDLE_BYTES = 450 << 20  # for each target; the cache holds the same wheels, and unpacks them on the way
 _UNTHINNED_BYTES = 4 << 30
 _BUNDLE_SECONDS = 120.0
 _UNPACKED_PER_SECOND = 100 << 20
@@ -70,7 +68,7 @@ def to_json(plan: Plan, costs: Costs) -> dict[str, Any]:
             for each in plan.packages
         ],
         "steps": [
-            {"package": each.spec.name, "name": step.name, "done": step not in plan.pending[each.spec.name]}
+            {"package": each.spec.name, "name": step.name, "done": step.name in _done(plan, each)}
             for each in plan.packages
             for step in each.steps
         ],
