@@ -69,6 +69,13 @@ def reductions(device: str) -> Comparisons:
     # This width fills the kernel's shared memory exactly, so a wrong guess at the wave's size loses slots.
     yield _compare("softmax of 4080", lambda x: x.softmax(1), device, FP32, torch.rand(3, 4080))
     yield _compare("layer norm", lambda x: F.layer_norm(x, x.shape[1:]), device, FP32, values)
+    # From a batch of 129 on, other kernels sum the weights' gradients, and they depend on the wave's size.
+    inputs = torch.randn(130, 70), torch.randn(70)
+    for what, norm in (
+        ("layer", lambda x, weights: F.layer_norm(x, (70,), weights)),
+        ("group", lambda x, weights: F.group_norm(x, 2, weights, weights)),
+    ):
+        yield _compare(f"{what} norm's weight gradient", _gradient(norm, 1), device, FP32_LONG, *inputs)
 
 
 def _matmul(device: str, dtype: Any, tolerance: float) -> Comparisons:

@@ -97,9 +97,11 @@ rules:
   # AOTriton needs no entry: USE_FLASH_ATTENTION and USE_MEM_EFF_ATTENTION (CMakeLists.txt) are always off.
   # hipBLASLt has no switch: cmake/public/LoadHIP.cmake of 2.6 requires it, and it is chosen at run time.
   # Composable Kernel has no switch before change 152951, so edits.yaml cuts it out.
-  - {when: {version: "<2.8"}, edits: [composable-kernel, host-gloo, softmax-wave-size]}
+  - {when: {version: "<2.8"}, edits: [composable-kernel, host-gloo, softmax-wave-size, group-norm-wave-size]}
   # Whether 2.8 and later can do without gloo's GPU library is unknown, so it is built as upstream does.
-  - {when: {version: 2.8}, edits: [composable-kernel, softmax-wave-size]}
+  - {when: {version: 2.8}, edits: [composable-kernel, softmax-wave-size, group-norm-wave-size]}
+  # Change 178872 mends group norm. It is from about the time when 2.12 branched.
+  - {when: {version: ">=2.9,<2.13"}, edits: [group-norm-wave-size]}
   # CMakeLists.txt. Which release brought each option is not known exactly; CMake ignores one that it lacks.
   - when: {version: ">=2.9"}
     flags:
@@ -131,3 +133,7 @@ rules:
   - when: {version: ">=2.9", targets: "gfx8*"}
     conflict: From 2.9, PyTorch takes gfx803's waves for 32 lanes where they have 64, and its sums are silently wrong.
     advice: Use --torch 2.6, which is the default.
+  # Report 183861. Change 179019 brought the fault, and 183864 mended it too late for 2.12.1.
+  - when: {version: 2.12, targets: "gfx1???"}
+    conflict: PyTorch 2.12 takes this GPU's waves for 64 lanes in layer norm, and its gradients are silently wrong.
+    advice: Use --torch 2.11, or 2.13 or later.
