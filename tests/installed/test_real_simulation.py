@@ -150,6 +150,10 @@ def test_mnist_trains(python):
     assert "accuracy" in python(CHECKOUT / "examples/mnist.py", "--smoke", "--device", "cuda")
 
 
+def test_kernels_are_right_across_waves(python):
+    python(CHECKOUT / "tests/installed/waves.py")
+
+
 def test_a_language_model_gives_the_cpus_tokens(python):
     python("-m", "pip", "install", "--quiet", "--no-compile", "transformers")
     python(CHECKOUT / "tests/installed/probes.py", "same_tokens")

@@ -96,7 +96,7 @@ def test_the_edits_fit_the_real_files_of_2_6(tmp_path):
     fetcher = Fetcher(cache_dir(), Archive.from_environment())
     wanted = re.compile(
         r"[^/]*/(cmake/Dependencies.cmake"
-        r"|aten/src/ATen/(cuda/CUDABlas.cpp|native/cuda/SoftMax.cu|native/hip/.*\.hip))"
+        r"|aten/src/ATen/(cuda/CUDABlas.cpp|native/cuda/(SoftMax|group_norm_kernel).cu|native/hip/.*\.hip))"
     )
     with tarfile.open(
         fetcher.downloads.get(file.name, file.sha256, fetcher.archive.urls(file)), "r|*"
@@ -112,5 +112,6 @@ def test_the_edits_fit_the_real_files_of_2_6(tmp_path):
     assert blas.count("without Composable Kernel") == 5 and "internal_ck" not in blas
     assert "gloo_hip" not in cmake and cmake.count("endblock()") == 1
     assert next(tmp_path.rglob("SoftMax.cu")).read_text().count("block.x / at::cuda::warp_size()") == 2
+    assert next(tmp_path.rglob("group_norm_kernel.cu")).read_text().count("warp_size() != 32") == 2
     with pytest.raises(BuildError, match="finds nothing to change"):
         pytorch_tree.edit(tmp_path, edits)

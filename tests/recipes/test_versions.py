@@ -101,6 +101,7 @@ def test_any_text_is_a_plan_or_a_clear_error(wanted):
         (TORCH, None, {"version": "7.0.2"}, "warpSize"),
         (TORCH, "2.8", {"version": "7.0.2"}, "warpSize"),
         (TORCH, "2.9", {"targets": ("gfx900", "gfx803")}, "silently wrong"),
+        (TORCH, "2.12", {"targets": ("gfx900", "gfx1010")}, "layer norm"),
         (MAGMA, None, {"version": "7.1.1"}, "--skip magma"),
         (BNB, "0.49.2", {"targets": ("gfx1030", "gfx803")}, "64"),
         (BNB, "0.43", {}, "older than 0.49"),

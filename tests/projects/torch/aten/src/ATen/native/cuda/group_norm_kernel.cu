@@ -1,0 +1,1 @@
+void backward(int N) { if (N <= 128) {} }
