@@ -22,8 +22,8 @@ softmax-wave-size:
     find: 'block\.x / (C10_WARP_SIZE|at::cuda::warp_size\(\))'
     put: 'block.x / at::cuda::warp_size()'
 
-# For batches of more than 128, group norm's backward pass takes 32 threads for a wave, so a wave of 64 adds two channels
-# together. Its kernel for small batches is right at any size.
+# For batches of more than 128, group norm's backward pass takes 32 threads for a wave, so a wave of 64 adds two
+# channels together. Its kernel for small batches is right at any size.
 group-norm-wave-size:
   - file: aten/src/ATen/native/cuda/group_norm_kernel.cu
     find: 'if \(N <= 128\)'
