@@ -29,6 +29,11 @@ def bags(x, mode, **options):
     return F.embedding_bag(rows(x, 70).view(2, -1), x, mode=mode, **options)
 
 
+def renormed(x):
+    """Each index is in two rows. The negative norm turns the sign, so weights that are scaled twice show."""
+    return F.embedding(rows(x, 14).view(2, -1), x.detach().clone(), max_norm=-1)
+
+
 def margin_loss(x):
     return F.multilabel_margin_loss(x[:1], 2 - rows(x, x.shape[1])[None].clamp(max=3))
 
@@ -65,7 +70,7 @@ OPERATORS = {
     "multinomial": lambda x: (x == x.amax(1, keepdim=True)).to(x).multinomial(2, replacement=True),
     "embedding": lambda x: F.embedding(rows(x, 70), x),
     "embedding of many words": lambda x: F.embedding(rows(x, 3100), x[:, :70]),
-    "embedding with a norm": lambda x: F.embedding(rows(x, 9), x.detach().clone(), max_norm=1),
+    "embedding with a norm": renormed,
     "embedding_bag": lambda x: bags(x, "mean") + bags(x, "max"),
     "embedding_bag with weights": lambda x: bags(x, "sum", per_sample_weights=x.view(-1)[:70].view(2, -1)),
     "index_put": lambda x: x.index_put((rows(x, 6),), x, accumulate=True),

@@ -28,3 +28,9 @@ group-norm-wave-size:
   - file: aten/src/ATen/native/cuda/group_norm_kernel.cu
     find: 'if \(N <= 128\)'
     put: 'if (N <= 128 || at::cuda::warp_size() != 32)'
+
+# An embedding with max_norm sorts each row of a batch by itself, so an index in two rows can be scaled twice.
+embedding-norm:
+  - file: aten/src/ATen/native/cuda/Embedding.cu
+    find: 'std::get<0>\(indices\.sort\(\)\)'
+    put: 'std::get<0>(indices.flatten().sort())'

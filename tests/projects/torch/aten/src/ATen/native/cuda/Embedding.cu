@@ -1,0 +1,1 @@
+auto renorm(Tensor indices) { return std::get<0>(indices.sort()); }
