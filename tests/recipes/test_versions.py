@@ -125,7 +125,7 @@ def test_a_fork_or_a_patch_turns_a_refusal_into_a_warning():
 @pytest.mark.parametrize(
     ("recipe", "wanted", "stack", "message"),
     [
-        (MAGMA, None, {"targets": ("gfx1030",)}, "built by us, but not for gfx1030"),
+        (MAGMA, None, {"targets": ("gfx1010",)}, "built by us, but not for gfx1010"),
         (TORCH, None, {"kind": "system"}, "on system ROCm 6.4, has not been built by us"),
         (TORCH, "v2.6.0", {}, "has not been built by us"),
         (TORCH, "2.13", {}, "build it for ROCm 7.2"),
@@ -172,9 +172,10 @@ def test_list(capsys):
     assert main(["list", "--json"]) == 0
     listing = json.loads(capsys.readouterr().out)
     gpus = {gpu["arch"]: (gpu["target"], gpu["built_here"]) for gpu in listing["gpus"]}
-    assert [gpus[arch] for arch in ("gfx902", "gfx1031", "gfx904")] == [
+    assert [gpus[arch] for arch in ("gfx902", "gfx1031", "gfx1010", "gfx904")] == [
         ("gfx900", True),
-        ("gfx1030", False),
+        ("gfx1030", True),
+        ("gfx1010", False),
         (None, False),
     ]
     built = {
