@@ -1,9 +1,9 @@
 # What we have built from its real source. It decides the plan's warnings and the marks in `buildkit list`.
 # Each entry is written as a `when` is: CONTRIBUTING.md has the keys.
 magma:
-  - {version: 2.9.0, source: debian, toolchain: managed, rocm: 6.4, targets: [gfx900, gfx1030]}
+  - {version: 2.9.0, source: debian, toolchain: managed, rocm: 6.4, targets: [gfx803, gfx900, gfx1030]}
 torch:
-  - {version: 2.6.0, source: debian, toolchain: managed, rocm: 6.4, targets: [gfx900, gfx1030]}
+  - {version: 2.6.0, source: debian, toolchain: managed, rocm: 6.4, targets: [gfx803, gfx900, gfx1030]}
 torchvision:
   - {version: 0.21.0, source: debian, torch: 2.6.0, targets: [gfx900, gfx1030]}
 torchaudio:
@@ -18,5 +18,5 @@ vllm:
   - {version: 0.8.5.post1, torch: 2.6.0, targets: [gfx1030]}
 
 # These two are no packages. They list the targets whose PyTorch bundle has passed `buildkit selftest`.
-passed_on_simulated_gpu: [gfx900, gfx1030]
+passed_on_simulated_gpu: [gfx803, gfx900, gfx1030]
 run_on_hardware: []
