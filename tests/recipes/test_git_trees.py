@@ -95,7 +95,7 @@ def test_the_edits_fit_the_real_files_of_2_6(tmp_path):
     file = TORCH.sources("2.6.0")[""].files[0]
     fetcher = Fetcher(cache_dir(), Archive.from_environment())
     wanted = re.compile(
-        r"[^/]*/(cmake/Dependencies.cmake|aten/src/ATen/(cuda/CUDABlas.cpp"
+        r"[^/]*/(cmake/Dependencies.cmake|aten/src/ATen/(cuda/(CUDABlas.cpp|ThrustAllocator.h)"
         r"|native/cuda/(SoftMax|group_norm_kernel|Embedding).cu|native/hip/.*\.hip))"
     )
     with tarfile.open(
@@ -114,5 +114,6 @@ def test_the_edits_fit_the_real_files_of_2_6(tmp_path):
     assert next(tmp_path.rglob("SoftMax.cu")).read_text().count("block.x / at::cuda::warp_size()") == 2
     assert next(tmp_path.rglob("group_norm_kernel.cu")).read_text().count("warp_size() != 32") == 2
     assert next(tmp_path.rglob("Embedding.cu")).read_text().count("indices.flatten().sort()") == 1
+    assert next(tmp_path.rglob("ThrustAllocator.h")).read_text().count("unsigned merge_path(") == 1
     with pytest.raises(BuildError, match="finds nothing to change"):
         pytorch_tree.edit(tmp_path, edits)

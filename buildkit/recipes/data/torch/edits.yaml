@@ -34,3 +34,25 @@ embedding-norm:
   - file: aten/src/ATen/native/cuda/Embedding.cu
     find: 'std::get<0>\(indices\.sort\(\)\)'
     put: 'std::get<0>(indices.flatten().sort())'
+
+# On gfx8, clang lets a saturating subtraction of a constant wrap around, which breaks rocPRIM's merge sort. This
+# overload hides the constant. Each file that sorts with Thrust includes this header before rocPRIM.
+gfx8-merge-sort:
+  - file: aten/src/ATen/cuda/ThrustAllocator.h
+    find: '#pragma once\n(?=\s*#include)'
+    put: |
+      #pragma once
+
+      #ifdef __GFX8__
+      #include <rocprim/functional.hpp>
+      #include <rocprim/detail/merge_path.hpp>
+      BEGIN_ROCPRIM_NAMESPACE
+      namespace detail {
+      template <class Key, class Less>
+      __device__ unsigned merge_path(Key* a, Key* b, unsigned a_size, unsigned b_size, unsigned diagonal, Less less) {
+        asm("" : "+v"(b_size));
+        return merge_path<Key*, Key*, unsigned, Less>(a, b, a_size, b_size, diagonal, less);
+      }
+      }
+      END_ROCPRIM_NAMESPACE
+      #endif
