@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from buildkit.binaries import elf, offload, rocblas
+from buildkit.binaries import elf, lost_clamps, offload, rocblas
 from buildkit.binaries.elf_file import EM_AMDGPU, MAGIC, DamagedError, ElfFile, open_elf
 from buildkit.binaries.offload import registered
 from buildkit.binaries.targets import machine_of
@@ -21,6 +21,7 @@ class Library:
     lost_bundles: int  # registered, but not where the record says
     code_elsewhere: bool  # ROCm 7's kernel packs keep the code outside the library
     rocblas: rocblas.Lookup | None
+    lost_clamps: int = 0  # miscompiled subtractions in its gfx803 code
 
 
 def _holds_code(
@@ -48,13 +49,17 @@ def read_library(path: Path, profiles: Profiles) -> Library | str:
         with open_elf(path) as binary:
             bundles, section = offload.bundles_of(binary), offload.fatbin(binary)
             starts = {bundle.start - section.offset + section.address for bundle in bundles if section}
+            summary = elf.summary_of(binary)
+            # ROCm's libraries are large and come ready built. Only rocSPARSE's unused gtsv has lost clamps.
+            prebuilt = (summary.soname or "").startswith("libroc")
             return Library(
-                summary=elf.summary_of(binary),
+                summary=summary,
                 symbols=elf.symbols_of(binary),
                 bundles=Counter(_targets(binary, bundle, profiles) for bundle in bundles),
                 lost_bundles=len(set(registered(binary).values()) - starts),
                 code_elsewhere=binary.section(".rocm_kpack_ref") is not None,
                 rocblas=rocblas.lookup_of(binary),
+                lost_clamps=0 if prebuilt else lost_clamps.count(binary, bundles),
             )
     except DamagedError as error:
         return error.detail

@@ -42,6 +42,12 @@ def sparse_sum(x):
     return torch.sparse_coo_tensor(rows(x, 6)[None], x.detach()).coalesce().values()
 
 
+def scattered(x):
+    """Make a sparse matrix whose places come in no order."""
+    places = x[0].argsort()
+    return torch.sparse_coo_tensor(torch.stack([places % 7, places]), x[1].detach())
+
+
 OPERATORS = {
     "softmax": lambda x: x.softmax(1),
     "softmax of very negative rows": lambda x: (x - 200).softmax(1),
@@ -86,6 +92,9 @@ OPERATORS = {
     "depthwise conv2d": lambda x: depthwise(x, F.conv2d),
     "depthwise conv3d": lambda x: depthwise(x, F.conv3d, 1),
     "coalesce": sparse_sum,
+    "coalesce of many values": lambda x: scattered(x).coalesce().values(),
+    "sparse softmax": lambda x: torch.sparse.softmax(scattered(x), 1).values(),
+    "unique columns": lambda x: x.detach().unique(dim=1),
 }
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from buildkit.binaries import rocblas, table
+from buildkit.binaries import lost_clamps, rocblas, table
 from buildkit.binaries.library import Library
 from buildkit.binaries.targets import SPIRV, as_device, best_match
 from buildkit.binaries.verify.exemptions import why_unused
@@ -148,6 +148,12 @@ def check_library(tree: Tree, path: str, library: Library, device: Device) -> It
         message = f"registers {library.lost_bundles} offload bundle(s) that it does not hold"
         yield Finding("error", "gpu-code", name, message, _rebuild(device), device.arch, device.target)
     yield from _code(tree, name, library, device)
+    if library.lost_clamps and device.target == lost_clamps.TARGET:
+        message = (
+            f"has {library.lost_clamps} subtraction(s) that clang has likely miscompiled for {device.target}"
+        )
+        advice = "They wrap around where they should stop at zero. If this is PyTorch, build it again."
+        yield Finding("warning", "gpu-code", name, message, advice, device.arch, device.target)
     if tree.portable and "hipblaslt" in posixpath.basename(path):
         yield from _hipblaslt_files(tree, name, device)
     if library.rocblas:

@@ -166,6 +166,9 @@ def sort(device: str) -> Comparisons:
         yield f"{count} values", ordered, torch.arange(count), EXACT
         yield f"{count} indices", values[order.cpu()], torch.arange(count), EXACT
         yield f"top 9 of {count}", values.to(device).topk(9).values, count - 1 - torch.arange(9), EXACT
+    # Rows take rocPRIM's merge sort, whose full blocks of 1,024 clang miscompiles for gfx8.
+    rows = torch.randperm(1500).float()[:, None]
+    yield "unique rows", rows.to(device).unique(dim=0), torch.arange(1500)[:, None], EXACT
 
 
 def runtime_kernels(device: str) -> Comparisons:
