@@ -31,6 +31,12 @@
   sign: "1, not 0"
   whose: upstream's
   why: The most common value occurs more than once, and each device sends the gradient to another of its places.
+- side: gpu
+  operators: [linalg.det.singular]
+  passes: [gradients]
+  sign: ": 0, not "
+  whose: upstream's
+  why: The gradient is zero, on the CPU too, when the determinant rounds to exactly zero. Only the GPU's does here.
 - side: pypi
   operators: [nn.functional.scaled_dot_product_attention]
   passes: [bfloat16]
