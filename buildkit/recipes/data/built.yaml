@@ -5,9 +5,9 @@ magma:
 torch:
   - {version: 2.6.0, source: debian, toolchain: managed, rocm: 6.4, targets: [gfx803, gfx900, gfx1030]}
 torchvision:
-  - {version: 0.21.0, source: debian, torch: 2.6.0, targets: [gfx900, gfx1030]}
+  - {version: 0.21.0, source: debian, torch: 2.6.0, targets: [gfx803, gfx900, gfx1030]}
 torchaudio:
-  - {version: 2.6.0, source: debian, torch: 2.6.0, targets: [gfx900, gfx1030]}
+  - {version: 2.6.0, source: debian, torch: 2.6.0, targets: [gfx803, gfx900, gfx1030]}
 llama-cpp-python:
   - {version: 0.3.38, targets: [gfx803, gfx900]}
 flash-attn:
