@@ -21,6 +21,7 @@ REPORTED = {
     "memory_wait": ("missing-wait", r"v_xor_b32_e32 (v\d+), \1, (?!\1\b)"),
     "scalar_wait": ("missing-wait", "s_mov_b32"),
     "lds_wait": ("missing-wait", "v_mov_b32"),
+    "flat_wait": ("missing-wait", "v_mov_b32"),
     "lds_alignment": ("misaligned", "ds_read_b64"),
     "scalar_alignment": ("misaligned", "s_load_"),
     "read_past_lds": ("read-range", "ds_(read|load)_b32"),

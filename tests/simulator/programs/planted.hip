@@ -90,6 +90,24 @@ template <bool sound> DEVICE void lds_wait(int* data) {
 }
 TWINS(lds_wait)
 
+// From RDNA on, a flat load from memory waits its turn in the counter of LDS too.
+#if __GFX8__ || __GFX9__
+constexpr int FLAT_PLACES = 0;
+#else
+constexpr int FLAT_PLACES = 1;
+#endif
+template <bool sound> DEVICE void flat_wait(int* data) {
+    SHARED(int, numbers, 128);
+    numbers[item()] = 0;
+    int first, second;
+    asm volatile(
+        "ds_read_b32 %0, %2\n flat_load_dword %1, %3\n s_waitcnt lgkmcnt(%4)\n v_mov_b32 %0, %0\n"
+        "s_waitcnt vmcnt(0) lgkmcnt(0)"
+        : "=&v"(first), "=&v"(second)
+        : "v"(4 * item()), "v"(data), "n"(FLAT_PLACES + !sound));
+}
+TWINS(flat_wait)
+
 template <bool sound> DEVICE void lds_alignment(int* data) {
     SHARED(int, numbers, 8);
     numbers[0] = 0;

@@ -27,6 +27,7 @@ struct Features {
     // Waits. A wave stalls before a counter would overflow.
     u8 largest_vmcnt = 63, largest_lgkmcnt = 15;
     bool stores_in_vmcnt = true;
+    bool counts_flat_in_order = false;  // a flat access holds its place in both counters, wherever it goes
 
     // Compute units
     bool has_wave32 = false;
@@ -70,6 +71,7 @@ constexpr Features GFX10_1 = [] {
     chip.permuted_lanes = 32;
     chip.largest_lgkmcnt = 63;
     chip.stores_in_vmcnt = false;
+    chip.counts_flat_in_order = true;  // LLVM's hasFlatLgkmVMemCountInOrder
     chip.has_wave32 = chip.pairs_units = true;
     chip.simd_lanes = 32, chip.waves_per_simd = 20;
     chip.registers_per_simd = 512;

@@ -82,9 +82,13 @@ void Inspector::inspect_access(u32 index, Wave& wave, const Instruction& instruc
             in_lds |= footprint.lds != 0;
         }
     }
-    if (in_lds || instruction.opcode->has(LOADS) || instruction.result || wave.chip->stores_in_vmcnt)
-        issue(index, in_lds ? Outstanding::Lds : Outstanding::Memory,
-              wave.exec() ? effects.loaded : RegisterRange{}, instruction.address);
+    const bool in_vmcnt = instruction.opcode->has(LOADS) || instruction.result || wave.chip->stores_in_vmcnt;
+    const bool in_both = effects.kind == Effects::Transfer && instruction.space == Instruction::Flat &&
+                         wave.chip->counts_flat_in_order;
+    const RegisterRange none, loaded = wave.exec() ? effects.loaded : none;
+    if (in_lds || in_both) issue(index, Outstanding::Lds, in_lds ? loaded : none, instruction.address);
+    if (in_vmcnt && (!in_lds || in_both))
+        issue(index, Outstanding::Memory, in_lds ? none : loaded, instruction.address);
 }
 
 void Inspector::check_range(const Wave& wave, const Instruction& instruction, const Footprint& footprint) {
