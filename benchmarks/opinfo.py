@@ -1,7 +1,8 @@
 """Run PyTorch's OpInfo database on a bundle: the simulated GPU against the CPU, and the CPU against PyPI's.
 
 It installs the bundle and PyPI's torch into a scratch folder, and carries on from the results that are there.
-opinfo.yaml explains each known difference. Any other gives exit code 1.
+The CPUs are compared once for all the GPUs of a bundle. opinfo.yaml explains each known difference.
+Any other gives exit code 1.
 
 Each operator gets up to 12 samples in each pass. A result agrees if its error, relative to the value's size
 plus the typical size in its tensor, is under 1e-9 in float64, 1e-4 in float32, 4e-3 in float16 and 3e-2 in
@@ -57,6 +58,7 @@ def read(file: Path) -> dict[str, dict]:
 
 def run(command: list, file: Path) -> None:
     """Start the worker again after each operator that ends it, and record that as the operator's result."""
+    file.parent.mkdir(parents=True, exist_ok=True)
     # Some samples come in the order of a set, which must be the same on both sides.
     variables = {"PYTHONHASHSEED": "0", "ROCFFT_RTC_CACHE_PATH": str(file.with_name("rocfft.db"))}
     options = {"env": os.environ | variables, "capture_output": True, "errors": "replace"}
@@ -82,14 +84,14 @@ def cause_of(known: list[dict], side: str, name: str, row: dict) -> dict | None:
     return None
 
 
-def report(results: Path, passes: list[str]) -> int:
+def report(results: dict[str, Path], passes: list[str]) -> int:
     known, unexplained = yaml.safe_load((HERE / "opinfo.yaml").read_text()), 0
     for side, title in SIDES.items():
         print(f"\n{title}\n| Pass | Operators | Samples | Agree | Only ran | Not compared | Differ |")
         causes: dict[str, set[str]] = {}
         problems = []
         for name in passes:
-            rows = [row for row in read(results / f"{side}-{name}.jsonl").values() if row.get("verdicts")]
+            rows = [row for row in read(results[side] / f"{name}.jsonl").values() if row.get("verdicts")]
             count = sum((Counter(row["verdicts"]) for row in rows), Counter())
             kinds = [count[kind] for kind in ("agrees", "ran", "skipped", "differs")]
             print("|", " | ".join(map(str, [name, len(rows), sum(kinds), *kinds])), "|")
@@ -113,8 +115,8 @@ def main() -> int:
     args = parser.parse_args()
     scratch = args.scratch.absolute()
     install(args.bundle.absolute(), scratch)
-    results = scratch / "results" / ((args.arch or "default") + "-strict" * args.strict)
-    results.mkdir(parents=True, exist_ok=True)
+    folders = {"gpu": (args.arch or "default") + "-strict" * args.strict, "pypi": "pypi"}
+    results = {side: scratch / "results" / folder for side, folder in folders.items()}
     simulate = [sys.executable, "-m", "buildkit", "simulate", "--venv", scratch / "venv"]
     simulate += ["--strict"] * args.strict
     pythons = {
@@ -123,8 +125,11 @@ def main() -> int:
     }
 
     def one_pass(name: str) -> None:
-        for side, python in pythons.items():
-            run([*python, WORKER, side, name, results], results / f"{side}-{name}.jsonl")
+        on_gpu, on_pypi = (results[side] / f"{name}.jsonl" for side in SIDES)
+        samples = scratch / "samples" / name
+        run([*pythons["gpu"], WORKER, "gpu", on_gpu, samples], on_gpu)
+        if read(on_gpu).keys() - {operator for operator, row in read(on_pypi).items() if "verdicts" in row}:
+            run([*pythons["pypi"], WORKER, "pypi", on_pypi, samples], on_pypi)
         print(f"{name} is done.", flush=True)
 
     with ThreadPoolExecutor(2) as pool:

@@ -1,4 +1,4 @@
-"""Runs one pass over the OpInfo database: `python opinfo_worker.py SIDE PASS FOLDER`.
+"""Runs one pass over the OpInfo database: `python opinfo_worker.py SIDE PASS.jsonl SAMPLES`.
 
 The side `gpu` runs in our torch, and saves each sample's inputs and CPU result. The side `pypi` then computes
 from those very inputs, as a sample that is made with a factorisation differs from one LAPACK to another.
@@ -166,12 +166,13 @@ def run_operator(side, operator, dtype, gradients, file):
     return verdicts, notes
 
 
-def main(side, name, folder):
+def main(side, file, tensors):
     warnings.simplefilter("ignore")
+    name = file.stem
     gradients = name == "gradients"
     dtype = torch.float32 if gradients else getattr(torch, name)
-    (tensors := Path(folder, name)).mkdir(exist_ok=True)
-    with Path(folder, f"{side}-{name}.jsonl").open("a+", buffering=1) as results:
+    tensors.mkdir(parents=True, exist_ok=True)
+    with file.open("a+", buffering=1) as results:
         results.seek(0)
         done = {row["operator"] for row in map(json.loads, results) if "verdicts" in row}
         for operator in (each for each in op_db if each.full_name not in done):
@@ -183,4 +184,4 @@ def main(side, name, folder):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1], *map(Path, sys.argv[2:]))
