@@ -11,7 +11,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from unittest.mock import patch
 
 from buildkit.cluster.address import Address, parse
 from buildkit.compiling.sizing import Budget
@@ -98,6 +97,8 @@ def connect(
             "--cluster needs Ray, which is not installed.",
             "Install the extra. In buildkit's checkout: pip install '.[cluster]'",
         )
+    from unittest.mock import patch  # It is slow to import, and most builds use no cluster.
+
     with ExitStack() as stack:
         # Ray reads these when it is imported.
         stack.enter_context(patch.dict(os.environ, RAY_AUTH_MODE="token", RAY_USAGE_STATS_ENABLED="0"))
