@@ -18,7 +18,6 @@ from elftools.elf.elffile import ELFFile
 
 from benchmarks.support import reference
 from buildkit.binaries import offload, strip
-from buildkit.binaries.elf_file import open_elf
 from buildkit.engine.build import SOURCE
 from buildkit.sandbox import Bind
 from buildkit.simulator import LOG_VARIABLE, read_launches
@@ -74,12 +73,9 @@ def text_size(code: bytes) -> int:
 def find_twin(library: Path, code: bytes) -> tuple[int, bytes]:
     """Return the place and content of the library's code object that has the same kernels."""
     kernels = kernels_of(code)
-    with open_elf(library) as binary:
-        for bundle in offload.bundles_of(binary):
-            for entry in (each for each in bundle.entries if each.target):
-                twin = offload.code_reader(binary, bundle)(entry)
-                if min(kernels).encode() in twin and kernels_of(twin) == kernels:
-                    return bundle.start + entry.offset, twin
+    for twin in offload.read_code(library):
+        if twin.place and min(kernels).encode() in twin.data and kernels_of(twin.data) == kernels:
+            return twin.place, twin.data
     raise LookupError(f"{library} is not from the reference build.")
 
 

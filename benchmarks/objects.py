@@ -15,7 +15,6 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 from buildkit.binaries import offload
-from buildkit.binaries.elf_file import open_elf
 
 LOSSES = ("strong symbols lost", "weak symbols lost and still called", "kernels lost")
 
@@ -54,12 +53,8 @@ def read(paths: Iterable[Path]) -> Contents:
                 contents.needed.add(symbol.name)
             elif symbol["st_other"]["visibility"] == "STV_DEFAULT":
                 (contents.strong if binding == "STB_GLOBAL" else contents.weak).add(symbol.name)
-        with open_elf(path) as image:
-            for bundle in offload.bundles_of(image):
-                code_of = offload.code_reader(image, bundle)
-                for entry in bundle.entries:
-                    if entry.target and entry.size:
-                        _add_device(contents, str(entry.target), code_of(entry))
+        for code in offload.read_code(path):
+            _add_device(contents, str(code.target), code.data)
     return contents
 
 

@@ -137,11 +137,7 @@ def code_objects(path: Path, target: str) -> Iterator[bytes]:
     if path.suffix in (".co", ".hsaco"):
         yield from [path.read_bytes()] * (target in path.name)
         return
-    with open_elf(path) as binary:
-        for bundle in offload.bundles_of(binary):
-            for entry in bundle.entries:
-                if entry.target and entry.target.processor in (target, load_profiles()[target].generic):
-                    yield offload.code_reader(binary, bundle)(entry)
+    yield from (code.data for code in offload.read_code(path, [target, load_profiles()[target].generic]))
 
 
 def sample(files: list[Path], target: str, scratch: Path) -> bytes:

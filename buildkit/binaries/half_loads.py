@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.binaries import elf, offload, rocblas
-from buildkit.binaries.elf_file import SHT_DYNSYM, SYMBOL, open_elf
+from buildkit.binaries.elf_file import SHT_DYNSYM, SYMBOL
 from buildkit.binaries.strip import read_tables
 from buildkit.errors import BuildError
 from buildkit.sandbox import Bind, Sandbox
@@ -149,15 +149,11 @@ def _changes(path: Path, chips: Collection[str], sandbox: Sandbox) -> Iterator[t
         if (target := rocblas.target_of_file(path.name)) and target.processor in chips:
             yield from _mended_kernels(path.read_bytes(), target.processor, sandbox)
     elif elf.is_elf(path) and path.suffix != ".co":
-        with open_elf(path) as binary:
-            for bundle in offload.bundles_of(binary):
-                for entry in bundle.entries:
-                    if entry.size and entry.target and entry.target.processor in chips:
-                        code = offload.code_reader(binary, bundle)(entry)
-                        for start, kernel in _mended_kernels(code, entry.target.processor, sandbox):
-                            if bundle.envelope:
-                                raise CannotMend("it is compressed")
-                            yield bundle.start + entry.offset + start, kernel
+        for code in offload.read_code(path, chips):
+            for start, kernel in _mended_kernels(code.data, code.target.processor, sandbox):
+                if code.place is None:
+                    raise CannotMend("it is compressed")
+                yield code.place + start, kernel
 
 
 def add_waits(path: Path, targets: Collection[str], sandbox: Sandbox) -> int:

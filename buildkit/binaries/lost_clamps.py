@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from buildkit.binaries import elf, offload
-from buildkit.binaries.elf_file import HEADER, SEGMENT, Header, Segment, open_elf
+from buildkit.binaries.elf_file import HEADER, SEGMENT, Header, Segment
 
 TARGET = "gfx803"
 MARK = "compiled with buildkit's keep-clamps"  # in the .comment section of a cured compiler's code
@@ -102,9 +102,8 @@ def mend_rocsparse(path: Path) -> None:
     """
     if not (elf.read(path).soname or "").startswith("librocsparse"):
         return
-    with open_elf(path) as binary, path.open("r+b") as stream:
-        for bundle in (each for each in offload.bundles_of(binary) if not each.envelope):
-            for entry in (each for each in bundle.entries if each.target and each.target.processor == TARGET):
-                if b"gtsv_nopivot" in (code := offload.code_reader(binary, bundle)(entry)):
-                    stream.seek(bundle.start + entry.offset)
-                    stream.write(_with_detours(code))
+    with path.open("r+b") as stream:
+        for code in offload.read_code(path, [TARGET]):
+            if code.place is not None and b"gtsv_nopivot" in code.data:
+                stream.seek(code.place)
+                stream.write(_with_detours(code.data))

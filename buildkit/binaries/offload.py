@@ -1,9 +1,10 @@
 """The offload bundles in a library's `.hip_fatbin` section: one per source file, with code per GPU."""
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from buildkit.binaries import compressed
 from buildkit.binaries.elf_file import SHT_NOBITS, ElfFile, Section, open_elf
@@ -104,6 +105,23 @@ def code_reader(binary: ElfFile, bundle: OffloadBundle) -> Callable[[Entry], byt
         return lambda entry: binary.read(bundle.start + entry.offset, entry.size) if entry.size else b""
     plain = compressed.expand(binary, bundle.envelope)
     return lambda entry: plain[entry.offset : entry.offset + entry.size]
+
+
+class Code(NamedTuple):
+    target: TargetId
+    data: bytes
+    place: int | None  # in the file, unless its bundle is compressed
+
+
+def read_code(path: Path, processors: Collection[str] | None = None) -> Iterator[Code]:
+    """Yield a library's code objects for some processors, or for all."""
+    with open_elf(path) as binary:
+        for bundle in bundles_of(binary):
+            for entry in bundle.entries:
+                target = entry.target
+                if entry.size and target and (processors is None or target.processor in processors):
+                    place = None if bundle.envelope else bundle.start + entry.offset
+                    yield Code(target, code_reader(binary, bundle)(entry), place)
 
 
 def pack(codes: Sequence[tuple[str, bytes]]) -> bytes:

@@ -5,7 +5,6 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from buildkit.binaries import offload
-from buildkit.binaries.elf_file import open_elf
 from buildkit.binaries.verify import verify
 
 pytestmark = pytest.mark.toolchain
@@ -57,14 +56,10 @@ def test_the_toolchains_libraries_have_lost_only_the_clamps_that_we_know(root):
     lost = {}
     for name in ("rocblas", "rocfft", "rocrand", "rocsolver", "rocsparse"):
         counts = dict.fromkeys(CLAMPED, 0)
-        with open_elf(min((root.path / root.rocm.libraries[1:]).glob(f"lib{name}.so.*"))) as binary:
-            for bundle in offload.bundles_of(binary):
-                for entry in bundle.entries:
-                    if kind := COUNTERPARTS.get(str(entry.target)):
-                        code = offload.code_reader(binary, bundle)(entry)
-                        counts[kind] += sum(
-                            each.end() % 4 == 0 for each in re.finditer(CLAMPED[kind], instructions(code))
-                        )
+        for code in offload.read_code(min((root.path / root.rocm.libraries[1:]).glob(f"lib{name}.so.*"))):
+            if kind := COUNTERPARTS.get(str(code.target)):
+                found = re.finditer(CLAMPED[kind], instructions(code.data))
+                counts[kind] += sum(each.end() % 4 == 0 for each in found)
         lost[name] = counts["gfx9"] - counts["gfx803"]
     assert lost == {"rocblas": 0, "rocfft": 0, "rocrand": 0, "rocsolver": 0, "rocsparse": 8 + 12}
 

@@ -18,7 +18,6 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from buildkit.binaries import offload
-from buildkit.binaries.elf_file import open_elf
 from buildkit.simulator import LOG_VARIABLE, read_launches
 from buildkit.wheels.manifest import Manifest
 from tests.support.checkout import CHECKOUT
@@ -80,19 +79,14 @@ def changed(file, offset, content):
 
 def kernel_offset(library, kernel, word):
     """Find where a kernel's machine code starts in a library's file. `word` is a part of its name."""
-    with open_elf(library) as binary:
-        for bundle in offload.bundles_of(binary):
-            for entry in bundle.entries:
-                if word.encode() not in (code := offload.code_reader(binary, bundle)(entry)):
-                    continue
-                assert not bundle.envelope, "compressed code cannot be changed in place"
-                elf = ELFFile(io.BytesIO(code))
-                symbols = list(elf.get_section_by_name(".dynsym").iter_symbols())
-                mangled = "\n".join(each.name for each in symbols)
-                names = subprocess.check_output(["c++filt"], input=mangled, text=True).split("\n")
-                if kernel in names:
-                    address = symbols[names.index(kernel)]["st_value"]
-                    return bundle.start + entry.offset + next(elf.address_offsets(address))
+    for code in (each for each in offload.read_code(library) if word.encode() in each.data):
+        assert code.place, "compressed code cannot be changed in place"
+        elf = ELFFile(io.BytesIO(code.data))
+        symbols = list(elf.get_section_by_name(".dynsym").iter_symbols())
+        mangled = "\n".join(each.name for each in symbols)
+        names = subprocess.check_output(["c++filt"], input=mangled, text=True).split("\n")
+        if kernel in names:
+            return code.place + next(elf.address_offsets(symbols[names.index(kernel)]["st_value"]))
     raise LookupError(kernel)
 
 
