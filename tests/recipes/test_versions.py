@@ -191,7 +191,7 @@ def test_only_a_patch_that_names_a_refusal_lifts_it(tmp_path, recipe, wanted, st
 @pytest.mark.parametrize(
     ("recipe", "wanted", "stack", "message"),
     [
-        (MAGMA, None, {"targets": ("gfx900", "gfx1010")}, "built by us, but not for gfx1010."),
+        (MAGMA, None, {"targets": ("gfx900", "gfx908")}, "built by us, but not for gfx908."),
         (TORCH, None, {"kind": "system"}, "on system ROCm 6.4, has not been built by us"),
         (TORCH, "v2.6.0", {}, "has not been built by us"),
         (TORCH, "2.13", {}, "build it for ROCm 7.2"),
@@ -242,10 +242,10 @@ def test_list(capsys):
     assert main(["list", "--json"]) == 0
     listing = json.loads(capsys.readouterr().out)
     gpus = {gpu["arch"]: (gpu["target"], gpu["built_here"]) for gpu in listing["gpus"]}
-    assert [gpus[arch] for arch in ("gfx902", "gfx1031", "gfx1010", "gfx904")] == [
+    assert [gpus[arch] for arch in ("gfx902", "gfx1031", "gfx908", "gfx904")] == [
         ("gfx900", True),
         ("gfx1030", True),
-        ("gfx1010", False),
+        ("gfx908", False),
         (None, False),
     ]
     built = {
