@@ -87,7 +87,7 @@ def test_mistakes(wanted):
 @given(st.lists(st.sampled_from([*"0279.v@-/ é٣", "rc", "release/", "latest"]), max_size=8).map("".join))
 def test_any_text_is_a_plan_or_a_clear_error(wanted):
     try:
-        assert TORCH.check(spec_of(TORCH, wanted, targets=("gfx803", "gfx1010")))
+        assert TORCH.check(spec_of(TORCH, wanted, targets=("gfx803", "gfx908")))
     except (InputError, UnsupportedError) as error:
         assert error.advice
 
