@@ -117,11 +117,17 @@ def read_code(path: Path, processors: Collection[str] | None = None) -> Iterator
     """Yield a library's code objects for some processors, or for all."""
     with open_elf(path) as binary:
         for bundle in bundles_of(binary):
-            for entry in bundle.entries:
-                target = entry.target
-                if entry.size and target and (processors is None or target.processor in processors):
-                    place = None if bundle.envelope else bundle.start + entry.offset
-                    yield Code(target, code_reader(binary, bundle)(entry), place)
+            wanted = [
+                (entry, target)
+                for entry in bundle.entries
+                if entry.size
+                and (target := entry.target)
+                and (processors is None or target.processor in processors)
+            ]
+            if wanted:
+                read = code_reader(binary, bundle)
+                for entry, target in wanted:
+                    yield Code(target, read(entry), None if bundle.envelope else bundle.start + entry.offset)
 
 
 def pack(codes: Sequence[tuple[str, bytes]]) -> bytes:
